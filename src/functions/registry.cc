@@ -69,6 +69,7 @@ BoundCall BindCall(const FunctionCall& source, const Settings& settings) {
                 "`{}` does not take DISTINCT", call.name);
   }
   Signature(best.function->signature).Prepare(source.args, call);
+  call.never_fails = best.function->never_fails;
   ExprPtr expr = best.function->bind(call);
   call.CheckClauses();
   return {std::move(expr), std::move(call.text), std::move(call.generated)};

@@ -43,6 +43,9 @@ struct Call {
   std::string key;
   std::shared_ptr<const ScalarBody> body;
   bool deterministic = true;
+  /// DuckDB moves a filter down to its table only if no row can make it fail. That also keeps an
+  /// error from quoting a row that a view's join hides.
+  bool never_fails = false;
 };
 
 /// DuckDB's scalar function of this name, with its result cast to the expression's type. Only for

@@ -63,8 +63,10 @@ ExprPtr Call::MapColumns(const DataType& type, const Exprs& inputs, kernel::Scal
                                 settings.zone.name(), details_);
   if (settings.last_key_wins) key += ",last_key_wins";
   for (const ExprPtr& arg : args) key += arg ? "," + arg->type.ToString() : "";
-  return kernel::MakeCall(key + "]", std::move(body), type, always_nullable || AnyNullable(inputs),
-                          inputs);
+  kernel::Call call{.key = key + "]",
+                    .body = std::make_shared<const kernel::ScalarBody>(std::move(body)),
+                    .never_fails = never_fails};
+  return kernel::MakeExpr(std::move(call), type, always_nullable || AnyNullable(inputs), inputs);
 }
 
 ExprPtr Call::Apply(Text function, ExprList inputs) const {

@@ -31,6 +31,8 @@ class Call {
   /// What the signature promises. A binder may change them.
   DataType result;
   bool always_nullable = false;
+  /// As kernel::Call::never_fails.
+  bool never_fails = false;
   /// The column's name.
   std::string text;
   Generated generated;

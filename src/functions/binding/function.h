@@ -47,7 +47,14 @@ struct Function {
   /// For the reference. Empty for what only PySpark's own code calls.
   Text summary;
   Binder bind = nullptr;
+  bool never_fails = false;
 };
+
+/// Marks a function that no row can make fail. It matters for those that are usual in filters.
+constexpr Function NeverFailing(Function function) {
+  function.never_fails = true;
+  return function;
+}
 
 /// The functions of one source file. Groups with one topic make one section of the reference.
 struct FunctionGroup {

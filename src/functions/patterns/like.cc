@@ -82,6 +82,7 @@ ExprPtr Like(Call& call) {
     call.text = fmt::format("{} LIKE {}", call.given[0].text, call.given[1].text);
     if (escape.text() != "\\") call.text += " ESCAPE '" + escape.text() + "'";
   }
+  call.never_fails = call.args[1]->As<kernel::Literal>() != nullptr;
   if (ExprPtr search = AsPlainSearch(call, escape.text())) return search;
   return call.Map([escape = escape.text()](Text text, Text pattern) {
     CheckEscapes(pattern, escape);

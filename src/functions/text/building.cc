@@ -138,10 +138,12 @@ constexpr Function kFunctions[] = {
     {"translate(str STRING, from STRING, to STRING) -> STRING",
      "Replaces each character of `from` with the one at its position in `to`, if any.",
      Rows<Translate>},
-    {"upper ucase(str STRING) -> STRING", "In upper case.",
-     [](Row& row, Text text) { return ChangeCase(text, LetterCase::kUpper, row.buffer); }},
-    {"lower lcase(str STRING) -> STRING", "In lower case.",
-     [](Row& row, Text text) { return ChangeCase(text, LetterCase::kLower, row.buffer); }},
+    NeverFailing(
+        {"upper ucase(str STRING) -> STRING", "In upper case.",
+         [](Row& row, Text text) { return ChangeCase(text, LetterCase::kUpper, row.buffer); }}),
+    NeverFailing(
+        {"lower lcase(str STRING) -> STRING", "In lower case.",
+         [](Row& row, Text text) { return ChangeCase(text, LetterCase::kLower, row.buffer); }}),
     {"initcap(str STRING) -> STRING", "In lower case, with a capital first and after each space.",
      Rows<InitialCapitals>},
     {"reverse(str STRING|BINARY) -> str", "The characters, last first.", Rows<Reverse>},

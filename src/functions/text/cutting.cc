@@ -120,14 +120,16 @@ ExprPtr PadBytes(Call& call) {
 }
 
 constexpr Function kFunctions[] = {
-    {"substring substr(str STRING|BINARY, pos INT, len INT = 2147483647) -> str",
-     "Characters from a position, counted from 1 or, if negative, from the end.", Rows<Substring>},
-    {"left(str STRING|BINARY, len INT) -> str", "The first characters.",
-     [](Row& row, Text text, int64_t length) { return Units(row).First(text, length); }},
-    {"right(str STRING, len INT) -> STRING?", "The last characters.",
-     [](Text text, int64_t length) {
-       return SkipCharacters(text, CountCharacters(text) - length);
-     }},
+    NeverFailing({"substring substr(str STRING|BINARY, pos INT, len INT = 2147483647) -> str",
+                  "Characters from a position, counted from 1 or, if negative, from the end.",
+                  Rows<Substring>}),
+    NeverFailing(
+        {"left(str STRING|BINARY, len INT) -> str", "The first characters.",
+         [](Row& row, Text text, int64_t length) { return Units(row).First(text, length); }}),
+    NeverFailing({"right(str STRING, len INT) -> STRING?", "The last characters.",
+                  [](Text text, int64_t length) {
+                    return SkipCharacters(text, CountCharacters(text) - length);
+                  }}),
     {"overlay(str STRING, replacement STRING, pos INT, len INT = -1) -> str",
      "The string with `len` characters replaced; by default, as many as are put in.",
      Rows<Overlay>},
@@ -138,16 +140,18 @@ constexpr Function kFunctions[] = {
      Rows<SubstringIndex>},
     {"split_part(str STRING, delimiter STRING, part INT) -> STRING",
      "One part, counted from 1 or from the end; empty if there is none.", Rows<SplitPart>},
-    {"trim btrim(str STRING) -> STRING", "Without spaces at either end.",
-     [](Text text) { return TrimSpaces<Side::kBoth>(text); }},
-    {"ltrim(str STRING) -> STRING", "Without leading spaces.", Rows<TrimSpaces<Side::kLeft>>},
-    {"rtrim(str STRING) -> STRING", "Without trailing spaces.", Rows<TrimSpaces<Side::kRight>>},
-    {"trim(characters STRING, str STRING) -> STRING", "Without those characters at either end.",
-     TrimFrom<Side::kBoth>},
-    {"ltrim(characters STRING, str STRING) -> STRING", "Without those characters at the start.",
-     TrimFrom<Side::kLeft>},
-    {"rtrim(characters STRING, str STRING) -> STRING", "Without those characters at the end.",
-     TrimFrom<Side::kRight>},
+    NeverFailing({"trim btrim(str STRING) -> STRING", "Without spaces at either end.",
+                  [](Text text) { return TrimSpaces<Side::kBoth>(text); }}),
+    NeverFailing(
+        {"ltrim(str STRING) -> STRING", "Without leading spaces.", Rows<TrimSpaces<Side::kLeft>>}),
+    NeverFailing({"rtrim(str STRING) -> STRING", "Without trailing spaces.",
+                  Rows<TrimSpaces<Side::kRight>>}),
+    NeverFailing({"trim(characters STRING, str STRING) -> STRING",
+                  "Without those characters at either end.", TrimFrom<Side::kBoth>}),
+    NeverFailing({"ltrim(characters STRING, str STRING) -> STRING",
+                  "Without those characters at the start.", TrimFrom<Side::kLeft>}),
+    NeverFailing({"rtrim(characters STRING, str STRING) -> STRING",
+                  "Without those characters at the end.", TrimFrom<Side::kRight>}),
     {"btrim(str STRING, characters STRING) -> STRING", "Without those characters at either end.",
      [](Text text, Text set) { return TrimSet(text, set, Side::kBoth); }},
     {"lpad(str STRING, len INT, pad STRING = ' ') -> str",

@@ -69,22 +69,23 @@ bool EndsWith(Text text, Text part) { return text.ends_with(part); }
 int64_t Bytes(Text text) { return std::ssize(text); }
 
 constexpr Function kFunctions[] = {
-    {"length len char_length character_length(str STRING|BINARY) -> INT",
-     "The number of characters, or of bytes in a BINARY.",
-     [](Call& call) {
-       return call.Map(call.type(0).Is(TypeId::kBinary) ? Bytes : CountCharacters);
-     }},
+    NeverFailing({"length len char_length character_length(str STRING|BINARY) -> INT",
+                  "The number of characters, or of bytes in a BINARY.",
+                  [](Call& call) {
+                    return call.Map(call.type(0).Is(TypeId::kBinary) ? Bytes : CountCharacters);
+                  }}),
     {"octet_length(str STRING|BINARY) -> INT", "The number of bytes.", Rows<Bytes>},
     {"bit_length(str STRING|BINARY) -> INT", "The number of bits.",
      [](Text text) { return 8 * Bytes(text); }},
-    {"contains(str STRING|BINARY, part STRING|BINARY) -> BOOLEAN", "Whether the part occurs.",
-     Rows<Contains>},
-    {"startswith(str STRING|BINARY, part STRING|BINARY) -> BOOLEAN",
-     "Whether the part comes first.", Rows<StartsWith>},
-    {"endswith(str STRING|BINARY, part STRING|BINARY) -> BOOLEAN", "Whether the part comes last.",
-     Rows<EndsWith>},
-    {"instr(str STRING, part STRING) -> INT", "Where the part first occurs, from 1; 0 if nowhere.",
-     [](Text text, Text part) { return Locate(part, text, 1); }},
+    NeverFailing({"contains(str STRING|BINARY, part STRING|BINARY) -> BOOLEAN",
+                  "Whether the part occurs.", Rows<Contains>}),
+    NeverFailing({"startswith(str STRING|BINARY, part STRING|BINARY) -> BOOLEAN",
+                  "Whether the part comes first.", Rows<StartsWith>}),
+    NeverFailing({"endswith(str STRING|BINARY, part STRING|BINARY) -> BOOLEAN",
+                  "Whether the part comes last.", Rows<EndsWith>}),
+    NeverFailing({"instr(str STRING, part STRING) -> INT",
+                  "Where the part first occurs, from 1; 0 if nowhere.",
+                  [](Text text, Text part) { return Locate(part, text, 1); }}),
     {"locate position charindex(part STRING, str STRING, start INT = 1) -> INT",
      "As `instr`, from a position on.",
      [](Row& row, std::optional<Text> part, std::optional<Text> text,

@@ -109,12 +109,13 @@ ExprPtr Extract(Call& call) {
 }
 
 constexpr Function kFunctions[] = {
-    {"year(date DATE) -> INT", "The year.", Rows<Year>},
-    {"quarter(date DATE) -> INT", "The quarter, from 1.", Rows<Quarter>},
-    {"month(date DATE) -> INT", "The month, from 1.", Rows<Month>},
-    {"day dayofmonth(date DATE) -> INT", "The day of the month.", Rows<Day>},
+    NeverFailing({"year(date DATE) -> INT", "The year.", Rows<Year>}),
+    NeverFailing({"quarter(date DATE) -> INT", "The quarter, from 1.", Rows<Quarter>}),
+    NeverFailing({"month(date DATE) -> INT", "The month, from 1.", Rows<Month>}),
+    NeverFailing({"day dayofmonth(date DATE) -> INT", "The day of the month.", Rows<Day>}),
     {"dayofyear(date DATE) -> INT", "The day of the year, from 1.", Rows<InYear>},
-    {"dayofweek(date DATE) -> INT", "The day of the week; Sunday is 1.", Rows<FromSunday>},
+    NeverFailing(
+        {"dayofweek(date DATE) -> INT", "The day of the week; Sunday is 1.", Rows<FromSunday>}),
     {"weekday(date DATE) -> INT", "The day of the week; Monday is 0.",
      [](int64_t day) { return FromMonday(day) - 1; }},
     {"weekofyear(date DATE) -> INT", "The ISO week.", Rows<Week>},

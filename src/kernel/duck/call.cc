@@ -30,19 +30,6 @@ struct BoundCall final : duckdb::FunctionData {
   Expr expr;
 };
 
-/// DuckDB moves a filter down to its table only if it cannot fail. That also keeps an error from
-/// quoting a row that a view's join hides. These are the usual functions of filters that cannot.
-bool NeverFails(const Expr& expr) {
-  constexpr std::string_view kNames[] = {
-      "contains", "day",   "dayofmonth", "dayofweek",  "endswith", "instr",
-      "lcase",    "left",  "length",     "lower",      "ltrim",    "month",
-      "quarter",  "right", "rtrim",      "startswith", "substr",   "substring",
-      "trim",     "ucase", "upper",      "year"};
-  const std::string_view key = expr.As<Call>()->key, name = key.substr(0, key.find('['));
-  if (name == "like" || name == "ilike") return expr.args.at(1)->As<Literal>();
-  return std::ranges::count(kNames, name) > 0;
-}
-
 duckdb::unique_ptr<duckdb::FunctionData> Specialize(duckdb::ScalarFunction& function,
                                                     const Expr* expr) {
   function.SetReturnType(LayoutOf(expr->type));
@@ -50,7 +37,7 @@ duckdb::unique_ptr<duckdb::FunctionData> Specialize(duckdb::ScalarFunction& func
   function.arguments.clear();
   for (const ExprPtr& arg : expr->args) function.arguments.push_back(LayoutOf(arg->type));
   if (!expr->As<Call>()->deterministic) function.SetVolatile();
-  if (NeverFails(*expr)) function.SetErrorMode(duckdb::FunctionErrors::CANNOT_ERROR);
+  if (expr->As<Call>()->never_fails) function.SetErrorMode(duckdb::FunctionErrors::CANNOT_ERROR);
   return duckdb::make_uniq<BoundCall>(expr);
 }
 
