@@ -90,11 +90,14 @@ std::string DataType::ToString() const {
   return fmt::format("{}<{}>", LeafName(*this), JoinText(parts, ","));
 }
 
-std::string DataType::ToSql() const {
+std::string DataType::ToSql(bool not_null) const {
   if (!IsNested()) return Upper(LeafName(*this));
   std::vector<std::string> parts;
   for (const Field& field : fields()) {
-    parts.push_back((Is(TypeId::kStruct) ? QuoteName(field.name) + ": " : "") + field.type.ToSql());
+    std::string& part = parts.emplace_back(field.type.ToSql(not_null));
+    if (!Is(TypeId::kStruct)) continue;
+    part = fmt::format("{}: {}{}", QuoteName(field.name), part,
+                       not_null && !field.nullable ? " NOT NULL" : "");
   }
   return fmt::format("{}<{}>", Upper(LeafName(*this)), JoinText(parts, ", "));
 }

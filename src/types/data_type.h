@@ -78,7 +78,8 @@ class DataType {
   /// As `typeof` prints it: `array<struct<a:int>>`.
   std::string ToString() const;
   /// As error messages print it: `ARRAY<STRUCT<a: INT>>`.
-  std::string ToSql() const;
+  /// With `not_null`, a struct's fields that are never NULL say so.
+  std::string ToSql(bool not_null = false) const;
 
   /// Equal in all respects, nested names, nullability and metadata included.
   bool operator==(const DataType& other) const;

@@ -46,27 +46,11 @@ ExprPtr ToAvro(Call& call) {
                     avro::MakeEncoder(call.type(0), avro::AvroSchema::Parse(text)));
 }
 
-/// As DataType::ToSql, and with the fields that are never NULL marked.
-std::string StrictSql(const DataType& type) {
-  if (!type.IsNested()) return type.ToSql();
-  std::vector<std::string> parts;
-  for (const Field& field : type.fields()) {
-    parts.push_back(StrictSql(field.type));
-    if (type.Is(kStruct))
-      parts.back() = fmt::format("{}: {}{}", QuoteName(field.name), parts.back(),
-                                 field.nullable ? "" : " NOT NULL");
-  }
-  return fmt::format("{}<{}>",
-                     type.Is(kStruct) ? "STRUCT"
-                     : type.Is(kMap)  ? "MAP"
-                                      : "ARRAY",
-                     JoinText(parts, ", "));
-}
-
 ExprPtr SchemaOfAvro(Call& call) {
   const Options options = OptionsIfAny(call, 1);
   const auto decoder = avro::MakeDecoder(TextArgument(call, 0), options);
-  return StringLiteral(StrictSql(FollowingMode(decoder, RecordFormat::kAvro, options)->type()));
+  return StringLiteral(
+      FollowingMode(decoder, RecordFormat::kAvro, options)->type().ToSql(/*not_null=*/true));
 }
 
 protobuf::SchemaPtr DescriptorsOf(Call& call) {
