@@ -1,8 +1,9 @@
 #include "dataflow/epoch.h"
 
 #include <algorithm>
+#include <set>
 
-#include "dataflow/chains.h"
+#include "dataflow/fan.h"
 #include "dataflow/origins.h"
 #include "dataflow/turns.h"
 
@@ -57,6 +58,29 @@ std::vector<Task> TasksOf(const std::vector<Chain>& chains, const kernel::RunCon
   return tasks;
 }
 
+/// A part's sink is made by `sink_of`, from the turns that it is to take.
+void RunInTurns(const kernel::Engine& engine, const std::vector<Chain>& chains,
+                const kernel::RunContext& context,
+                const std::function<SinkPtr(Turns&, size_t part)>& sink_of) {
+  const std::vector<Task> tasks =
+      TasksOf(chains, context, kTaskBytesMin, engine.workers().threads());
+  Turns turns;
+  engine.workers().ForEach(tasks.size(), [&](size_t part) {
+    try {
+      tasks[part].Run(sink_of(turns, part), context.stop);
+      turns.Finish(part);
+    } catch (...) {
+      turns.Fail(part);
+      throw;
+    }
+  });
+}
+
+SinkPtr InTurn(Turns& turns, size_t part, const Turns::Take& take) {
+  const auto push = [&turns, part, &take](kernel::Batch& batch) { turns.Push(part, batch, take); };
+  return kernel::CallbackSinks(push)(part);
+}
+
 }  // namespace
 
 void RunEpoch(const kernel::Engine& engine, const kernel::RelPtr& rel,
@@ -74,18 +98,23 @@ void RunInOrder(const kernel::Engine& engine, const kernel::RelPtr& rel,
                 const std::function<void(kernel::Batch&)>& take) {
   const auto chains = ChainsOf(*rel, context, &lookups);
   if (!chains) return kernel::RunOrdered(engine, rel, context, take);
-  const std::vector<Task> tasks =
-      TasksOf(*chains, context, kTaskBytesMin, engine.workers().threads());
-  Turns turns(take);
-  engine.workers().ForEach(tasks.size(), [&](size_t part) {
-    try {
-      const auto push = [&](kernel::Batch& batch) { turns.Push(part, batch); };
-      tasks[part].Run(kernel::CallbackSinks(push)(part), context.stop);
-      turns.Finish(part);
-    } catch (...) {
-      turns.Fail(part);
-      throw;
-    }
+  RunInTurns(engine, *chains, context,
+             [&](Turns& turns, size_t part) { return InTurn(turns, part, take); });
+}
+
+void RunTogether(const kernel::Engine& engine, std::span<const Branch> branches,
+                 const kernel::TablePtr& rows, const std::stop_token& stop) {
+  std::set<size_t> used;
+  for (const Branch& branch : branches)
+    used.insert(branch.chain.request.columns.begin(), branch.chain.request.columns.end());
+  const Chain trunk{branches[0].chain.source, {{used.begin(), used.end()}}};
+  kernel::RunContext context;
+  context.tables[trunk.source] = rows;
+  context.stop = stop;
+  RunInTurns(engine, {trunk}, context, [&](Turns& turns, size_t part) {
+    auto fan = std::make_unique<Fan>(trunk.request.columns);
+    for (const Branch& branch : branches) fan->Add(branch.chain, InTurn(turns, part, branch.take));
+    return fan;
   });
 }
 

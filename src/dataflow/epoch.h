@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/joins/lookup_join.h"
+#include "dataflow/chains.h"
 #include "kernel/query.h"
 
 // Running a stateless plan over the rows of one epoch. `context` has a table for each source: for a
@@ -17,5 +17,15 @@ void RunEpoch(const kernel::Engine& engine, const kernel::RelPtr& rel,
 void RunInOrder(const kernel::Engine& engine, const kernel::RelPtr& rel,
                 const kernel::RunContext& context, LookupJoins& lookups,
                 const std::function<void(kernel::Batch&)>& take);
+
+/// A chain, and what takes its rows.
+struct Branch {
+  Chain chain;
+  std::function<void(kernel::Batch&)> take;
+};
+
+/// As RunInOrder, for chains that all read `rows`, which are read once. One `take` runs at a time.
+void RunTogether(const kernel::Engine& engine, std::span<const Branch> branches,
+                 const kernel::TablePtr& rows, const std::stop_token& stop);
 
 }  // namespace headrace::dataflow

@@ -3,51 +3,11 @@
 #include "base/error.h"
 #include "base/query_clock.h"
 #include "dataflow/backlog.h"
+#include "dataflow/counted.h"
 #include "dataflow/epoch.h"
-#include "dataflow/fan.h"
-#include "dataflow/hand_off.h"
-#include "state/spool.h"
+#include "dataflow/stages.h"
 
 namespace headrace::dataflow {
-namespace {
-
-/// Counts the rows that are read from a table.
-class Counted final : public kernel::Table {
- public:
-  Counted(kernel::TablePtr rows, std::atomic<int64_t>& count)
-      : rows_(std::move(rows)), count_(count) {}
-
-  std::vector<kernel::Split> Splits(const kernel::ScanRequest& request) const override {
-    std::vector<kernel::Split> splits = rows_->Splits(request);
-    for (kernel::Split& split : splits) {
-      split.open = [open = std::move(split.open), this] {
-        return std::make_unique<Reader>(open(), count_);
-      };
-    }
-    return splits;
-  }
-  int64_t EstimateRows() const override { return rows_->EstimateRows(); }
-  kernel::TablePtr rows() const { return rows_; }
-
- private:
-  struct Reader final : kernel::BatchReader {
-    Reader(std::unique_ptr<BatchReader> of, std::atomic<int64_t>& total)
-        : rows(std::move(of)), count(total) {}
-    kernel::Batch* Next() override {
-      kernel::Batch* batch = rows->Next();
-      if (batch) count += static_cast<int64_t>(batch->rows());
-      return batch;
-    }
-
-    std::unique_ptr<BatchReader> rows;
-    std::atomic<int64_t>& count;
-  };
-
-  kernel::TablePtr rows_;
-  std::atomic<int64_t>& count_;
-};
-
-}  // namespace
 
 EpochRun::EpochRun(StreamSetup setup, StreamState start)
     : setup_(std::move(setup)), resident_(setup_, std::move(start)) {
@@ -77,11 +37,19 @@ std::optional<kernel::RunContext> EpochRun::Next(bool look) {
   has_work |= std::exchange(resident_.is_converted, false);
   std::map<const kernel::Source*, kernel::TablePtr> slices;
   auto& positions = resident_.state.positions;
+  std::vector<std::optional<Slice>> taken;
   for (Input& input : inputs_) {
     const std::string start = positions.contains(input.key) ? positions[input.key].json : "";
-    const std::optional<Slice> slice = NextOf(input, look);
+    // Of the sources that are alike and have come equally far, the first reads for all.
+    size_t first = 0;
+    while (first < taken.size() &&
+           !(report.sources[first].start == start && input.source->IsLike(*inputs_[first].source)))
+      ++first;
+    if (first < taken.size()) input.cursor.reset();
+    const std::optional<Slice> slice = first < taken.size() ? taken[first] : NextOf(input, look);
+    taken.push_back(slice);
     report.sources.push_back({input.source->Describe(), start, slice ? slice->end.json : start});
-    if (const auto* cursor = dynamic_cast<const Backlogged*>(input.cursor.get()))
+    if (const auto* cursor = dynamic_cast<const Backlogged*>(inputs_[first].cursor.get()))
       report.sources.back().outstanding = cursor->Outstanding();
     slices[input.source] =
         std::make_shared<Counted>(slice ? slice->rows : kernel::MemoryTable({}), input.rows);
@@ -96,44 +64,9 @@ std::optional<kernel::RunContext> EpochRun::Next(bool look) {
   return context;
 }
 
-void EpochRun::RunStage(const StreamPlan::Stage& stage, const kernel::RunContext& context,
-                        kernel::BatchSink& out) {
-  for (size_t i = 0; i < stage.inputs.size(); ++i) {
-    RunInOrder(setup_.engine, stage.inputs[i], context, resident_.lookups,
-               [&](kernel::Batch& batch) {
-                 stage.op->Push(i, batch, out);
-                 stage.op->store->Trim();
-               });
-  }
-  stage.op->Advance(out);
-  out.Finish();
-}
-
 bool EpochRun::RunStages(kernel::RunContext& context, const kernel::SinkFactory& sinks) {
   resident_.Start(context.query_time_micros, /*real_time=*/false);
-  if (plan().stages.empty()) return false;
-  const std::optional<std::vector<Chain>> rest = ChainsOf(*plan().root, context);
-  for (const StreamPlan::Stage& stage : plan().stages) {
-    if (rest && rest->size() == 1 && rest->front().source == stage.output.get()) {
-      HandOff out([&] {
-        auto fan = std::make_unique<Fan>(*stage.output);
-        fan->Add(rest->front(), sinks(0));
-        return fan;
-      });
-      try {
-        RunStage(stage, context, out);
-      } catch (const Error&) {
-        out.ThrowIfFailed();
-        throw;
-      }
-      return true;
-    }
-    const auto out =
-        std::make_shared<state::Spool>(kernel::FieldTypes(stage.output->schema()), setup_.budget);
-    RunStage(stage, context, *out);
-    context.tables[stage.output.get()] = out;
-  }
-  return false;
+  return dataflow::RunStages(setup_, resident_, context, sinks);
 }
 
 void EpochRun::Run(kernel::RunContext context, const kernel::SinkFactory& sinks) {

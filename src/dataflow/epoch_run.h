@@ -39,10 +39,6 @@ class EpochRun {
   };
 
   std::optional<Slice> NextOf(Input& input, bool look);
-  void RunStage(const StreamPlan::Stage& stage, const kernel::RunContext& context,
-                kernel::BatchSink& out);
-  /// True if the last stage's rows went straight on to `sinks`. Else the rest of the plan is still
-  /// to run, over the stages' outputs, which are added to `context`.
   bool RunStages(kernel::RunContext& context, const kernel::SinkFactory& sinks);
 
   StreamSetup setup_;

@@ -9,6 +9,8 @@ class Fan final : public kernel::BatchSink {
  public:
   /// For batches of just the columns that its chains need.
   Fan() = default;
+  /// For batches that start with these columns of their source.
+  explicit Fan(std::vector<size_t> columns) : columns_(std::move(columns)) {}
   /// For batches of all the columns of `source`.
   explicit Fan(const kernel::Source& source);
 

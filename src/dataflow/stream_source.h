@@ -63,6 +63,10 @@ class StreamSource : public kernel::Source {
   /// What is read, as the user named it. A flow's checkpoint keeps each position under this key.
   virtual std::string Key() const = 0;
 
+  /// Whether both give the same slices from one position, so that one cursor can serve them. Their
+  /// positions then name no files.
+  virtual bool IsLike(const StreamSource& /*other*/) const { return false; }
+
   /// Starts at `position`, or afresh. The source may write files directly in `folder`, which is its
   /// own; none counts until a committed position names it.
   virtual std::unique_ptr<StreamCursor> Open(const std::optional<Position>& position,

@@ -10,26 +10,26 @@ constexpr size_t kHeldBatchesMax = 256;
 }  // namespace
 
 void Turns::Release(size_t part, std::unique_lock<std::mutex>& lock) {
-  std::vector<kernel::Batch> held = std::exchange(parts_[part].held, {});
+  std::vector<Held> held = std::exchange(parts_[part].held, {});
   held_ -= held.size();
   lock.unlock();
   if (!held.empty()) changed_.notify_all();
-  for (kernel::Batch& batch : held) take_(batch);
+  for (auto& [batch, take] : held) (*take)(batch);
 }
 
-void Turns::Push(size_t part, kernel::Batch& batch) {
+void Turns::Push(size_t part, kernel::Batch& batch, const Take& take) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return part == turn_ || held_ < kHeldBatchesMax || failed_ < part; });
   if (failed_ < part) throw Error(kCanceled, "an earlier part failed");
   if (part == turn_) {
     Release(part, lock);
-    return take_(batch);
+    return take(batch);
   }
   ++held_;
   lock.unlock();
   kernel::Batch copy = batch.Clone();
   lock.lock();
-  parts_[part].held.push_back(std::move(copy));
+  parts_[part].held.push_back({std::move(copy), &take});
 }
 
 void Turns::Finish(size_t part) {

@@ -113,6 +113,11 @@ class Stream final : public dataflow::StreamSource,
   /// The position names its topics, so it outlives a change of servers or a wider subscription.
   std::string Key() const override { return "kafka"; }
 
+  bool IsLike(const StreamSource& other) const override {
+    const auto* stream = dynamic_cast<const Stream*>(&other);
+    return stream && stream->options_->given == options_->given;
+  }
+
   std::unique_ptr<dataflow::StreamCursor> Open(const std::optional<dataflow::Position>& position,
                                                const std::string&) const override {
     return std::make_unique<Cursor>(options_, position);
