@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dataflow/event_times.h"
+#include "functions/precheck.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -14,19 +15,35 @@ using kernel::ExprPtr;
 using kernel::Rel;
 using Needed = ColumnIds;
 
-/// `condition` over the input of a projection, if it uses only columns that pass through; else
-/// null.
+/// `condition` over the input of a projection.
+ExprPtr Inlined(const ExprPtr& condition, std::span<const Column> output,
+                const std::vector<ExprPtr>& exprs) {
+  return Rewrite(condition, [&](const ExprPtr& part) -> ExprPtr {
+    const auto* ref = part->As<ColumnRef>();
+    return ref ? exprs[std::ranges::find(output, ref->id, &Column::id) - output.begin()] : nullptr;
+  });
+}
+
+/// The same, if it uses only columns that pass through; else null.
 ExprPtr Lowered(const ExprPtr& condition, std::span<const Column> output,
                 const std::vector<ExprPtr>& exprs) {
-  bool passes = !IsRandom(condition);
-  ExprPtr lowered = Rewrite(condition, [&](const ExprPtr& part) -> ExprPtr {
-    const auto* ref = part->As<ColumnRef>();
-    if (!ref) return nullptr;
-    const ExprPtr& source = exprs[std::ranges::find(output, ref->id, &Column::id) - output.begin()];
-    passes &= source->As<ColumnRef>() != nullptr;
-    return source;
-  });
-  return passes ? lowered : nullptr;
+  Needed used;
+  AddRefs(*condition, used);
+  for (size_t i = 0; i < output.size(); ++i) {
+    if (used.contains(output[i].id) && !exprs[i]->As<ColumnRef>()) return nullptr;
+  }
+  return IsRandom(condition) ? nullptr : Inlined(condition, output, exprs);
+}
+
+/// Whether it only compares columns, or their fields, with literals.
+bool IsPlainTest(const Expr& condition) {
+  const auto is_computed = [](const ExprPtr& operand) {
+    return Contains(*operand, [](const Expr& part) {
+      return !part.As<ColumnRef>() && !part.As<kernel::GetField>() && !part.As<kernel::Literal>();
+    });
+  };
+  return (condition.Is(kernel::Op::kEqual) || condition.Is(kernel::Op::kIn)) &&
+         std::ranges::none_of(condition.args, is_computed);
 }
 
 class Builder {
@@ -42,16 +59,18 @@ class Builder {
 
   /// Chains that give the `needed` columns of the rows of `rel` that meet all `conditions`.
   /// Conditions go below a projection where they can, as in Spark, so that a row that is filtered
-  /// out cannot fail a cast.
-  Partials Build(const Rel& rel, Needed needed, std::vector<ExprPtr> conditions) const {
+  /// out cannot fail a cast. Rows that fail one of `hints` are dropped further on, and may go now.
+  Partials Build(const Rel& rel, Needed needed, std::vector<ExprPtr> conditions,
+                 const std::vector<ExprPtr>& hints = {}) const {
     if (const auto* filter = rel.As<kernel::Filter>()) {
       if (IsRandom(filter->condition)) return BuildPinned(rel, std::move(needed), conditions);
       std::vector<ExprPtr> all = Conjuncts(filter->condition);
       all.insert(all.end(), conditions.begin(), conditions.end());
-      return Build(*rel.inputs[0], std::move(needed), std::move(all));
+      return Build(*rel.inputs[0], std::move(needed), std::move(all), hints);
     }
     if (const auto* project = rel.As<kernel::Project>()) {
-      return Projected(*rel.inputs[0], rel.output, project->exprs, std::move(needed), conditions);
+      return Projected(*rel.inputs[0], rel.output, project->exprs, std::move(needed), conditions,
+                       hints);
     }
     if (rel.As<kernel::SetOperation>()) return Union(rel, needed, conditions);
     for (const ExprPtr& condition : conditions) AddRefs(*condition, needed);
@@ -122,7 +141,8 @@ class Builder {
 
   Partials Projected(const Rel& input, std::span<const Column> output,
                      const std::vector<ExprPtr>& exprs, Needed needed,
-                     const std::vector<ExprPtr>& conditions) const {
+                     const std::vector<ExprPtr>& conditions,
+                     std::vector<ExprPtr> hints = {}) const {
     const bool random = std::ranges::any_of(exprs, IsRandom);
     std::vector<ExprPtr> below, above;
     for (const ExprPtr& condition : conditions) {
@@ -141,7 +161,20 @@ class Builder {
       columns.push_back(output[i]);
       AddRefs(*exprs[i], used);
     }
-    Partials partials = Build(input, std::move(used), std::move(below));
+    std::vector<ExprPtr> prechecks, hints_below;
+    // A condition that has an effect is to see every row that reaches it.
+    if (random || std::ranges::any_of(conditions, IsRandom))
+      hints.clear();
+    else
+      hints.insert(hints.end(), above.begin(), above.end());
+    for (const ExprPtr& hint : hints) {
+      const ExprPtr inlined = Inlined(hint, output, exprs);
+      if (ExprPtr precheck = functions::Precheck(*inlined))
+        prechecks.push_back(std::move(precheck));
+      if (IsPlainTest(*inlined)) hints_below.push_back(inlined);
+    }
+    Partials partials =
+        Filtered(Build(input, std::move(used), std::move(below), hints_below), prechecks);
     for (Partial& partial : partials) Project(partial, kept, columns);
     return Filtered(std::move(partials), above);
   }
