@@ -85,12 +85,16 @@ void RowEncoder::Plan(const kernel::ColumnView& column) {
 }
 
 std::string_view RowEncoder::Of(size_t row) const {
+  const size_t size = Put(row, buffer_, 0);
+  return {buffer_.data(), size};
+}
+
+size_t RowEncoder::Put(size_t row, std::string& buffer, size_t size) const {
   using enum Step::Kind;
-  size_t size = 0;
   const auto put = [&](std::string_view bytes) __attribute__((always_inline)) {
-    if (size + bytes.size() > buffer_.size()) [[unlikely]]
-      buffer_.resize(2 * (size + bytes.size()));
-    size += bytes.copy(buffer_.data() + size, bytes.size());
+    if (size + bytes.size() > buffer.size()) [[unlikely]]
+      buffer.resize(2 * (size + bytes.size()));
+    size += bytes.copy(buffer.data() + size, bytes.size());
   };
   const auto put_present = [&](auto value) __attribute__((always_inline)) {
     char cell[1 + sizeof value] = {};
@@ -113,7 +117,7 @@ std::string_view RowEncoder::Of(size_t row) const {
                          : put_present(column->Get<int64_t>(row));
     }
   }
-  return {buffer_.data(), size};
+  return size;
 }
 
 size_t RowBuilder::AddRow() {

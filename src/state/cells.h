@@ -50,6 +50,8 @@ class RowEncoder {
   void Append(size_t row, std::string& bytes) const { bytes += Of(row); }
   /// Valid until the next call.
   std::string_view Of(size_t row) const;
+  /// Writes a row at `size` in `buffer`, which grows as needed, and returns where it ends.
+  size_t Put(size_t row, std::string& buffer, size_t size) const;
 
  private:
   /// A column, or a field of structs that have no NULLs.

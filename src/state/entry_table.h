@@ -23,6 +23,17 @@ class EntryTable {
     }
     return nullptr;
   }
+  /// Ask the processor for what Find will read: the slot, and some time later its entry.
+  void PrefetchSlot(size_t hash) const {
+    if (!slots_.empty()) __builtin_prefetch(&slots_[Wrap(hash)]);
+  }
+  void PrefetchEntry(size_t hash) const {
+    if (slots_.empty()) return;
+    const Entry* entry = slots_[Wrap(hash)].entry;
+    if (!entry) return;
+    __builtin_prefetch(entry);
+    __builtin_prefetch(entry + 1);
+  }
   /// For a key that it does not hold.
   Entry& Add(std::string_view key, size_t hash);
   void Erase(Entry& entry, size_t hash);

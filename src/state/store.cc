@@ -42,7 +42,25 @@ Entry* Store::Find(std::string_view key, size_t hash) {
 
 Entry& Store::FindOrAdd(std::string_view key) {
   const size_t hash = KeyHash(key);
-  if (Entry* entry = Find(key, hash)) return *entry;
+  Entry* entry = Find(key, hash);
+  return entry ? *entry : Add(key, hash);
+}
+
+Entry* Store::Find(const KeyList& keys, size_t index) {
+  constexpr size_t kLead = 8;
+  if (const size_t ahead = index + 2 * kLead; ahead < keys.size())
+    ShardOf(keys.hash(ahead)).PrefetchSlot(keys.hash(ahead));
+  if (const size_t ahead = index + kLead; ahead < keys.size())
+    ShardOf(keys.hash(ahead)).PrefetchEntry(keys.hash(ahead));
+  return Find(keys.key(index), keys.hash(index));
+}
+
+Entry& Store::FindOrAdd(const KeyList& keys, size_t index) {
+  Entry* entry = Find(keys, index);
+  return entry ? *entry : Add(keys.key(index), keys.hash(index));
+}
+
+Entry& Store::Add(std::string_view key, size_t hash) {
   ++size_;
   live_bytes_ += std::ssize(key);
   return Insert(key, hash);

@@ -5,6 +5,7 @@
 #include "state/budget.h"
 #include "state/due_order.h"
 #include "state/entry_table.h"
+#include "state/key_list.h"
 #include "state/spill.h"
 
 namespace headrace::state {
@@ -21,6 +22,9 @@ class Store {
   Entry* Find(std::string_view key);
   /// A new entry has an empty value, and is to be changed or erased.
   Entry& FindOrAdd(std::string_view key);
+  /// The same, and quicker if they are called for each of `keys` in turn.
+  Entry* Find(const KeyList& keys, size_t index);
+  Entry& FindOrAdd(const KeyList& keys, size_t index);
   void Changed(Entry& entry, int64_t due);
   void Erase(Entry& entry);
 
@@ -48,6 +52,7 @@ class Store {
 
   EntryTable& ShardOf(size_t hash) { return shards_[hash >> 56]; }
   Entry* Find(std::string_view key, size_t hash);
+  Entry& Add(std::string_view key, size_t hash);
   Entry& Insert(std::string_view key, size_t hash);
   Entry& Unspill(const Record& record);
   void Settle(Entry& entry, int64_t due);

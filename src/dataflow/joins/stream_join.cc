@@ -58,8 +58,7 @@ class Joiner final : public KeyedOperator {
     const kernel::ColumnView passes = batch.View(width + kPasses);
     const kernel::ColumnView event_times = batch.View(width + kEventTime);
     std::vector<uint32_t> rows, failing;
-    for (uint32_t row = 0; row < batch.rows(); ++row) {
-      if (IsLate(DueAt(event_times, row))) continue;
+    for (const uint32_t row : InTime(event_times, batch.rows())) {
       (!passes.IsNull(row) && passes.Get<bool>(row) ? rows : failing).push_back(row);
     }
     if (KeepsUnmatched(kind_, side)) PairingOf(side).EmitAlone(batch, failing, out);
@@ -114,22 +113,18 @@ class Joiner final : public KeyedOperator {
     return *side.pairing;
   }
 
-  std::string_view KeyOf(size_t side, const state::RowEncoder& keys, size_t row) {
-    key_.assign(1, static_cast<char>(side));
-    keys.Append(row, key_);
-    return key_;
-  }
-
-  state::RowEncoder KeysOf(size_t side, const Batch& batch) const {
+  /// The keys of `rows`, which are of `side`, as they are stored for the side `stored`.
+  void ListKeys(size_t side, const Batch& batch, std::span<const uint32_t> rows, size_t stored) {
     const size_t first = sides_[side].layout.probing.size() + kFirstKey;
-    return {batch, first, batch.columns() - first};
+    const auto prefix = static_cast<char>(stored);
+    keys_.Fill({batch, first, batch.columns() - first}, rows, {&prefix, 1});
   }
 
   /// Emits the matches of `rows`, and says of each row of the batch whether it had one.
   std::vector<bool> Probe(size_t side, const Batch& batch, std::span<const uint32_t> rows,
                           kernel::BatchSink& out) {
     const kernel::ColumnView can_match = batch.View(sides_[side].layout.probing.size() + kCanMatch);
-    const state::RowEncoder keys = KeysOf(side, batch);
+    ListKeys(side, batch, rows, 1 - side);
     const bool is_semi = kind_ == Kind::kSemi;
     const bool flags_other = KeepsUnmatched(kind_, 1 - side) || (is_semi && side == 1);
     std::vector<bool> matched(batch.rows());
@@ -145,8 +140,9 @@ class Joiner final : public KeyedOperator {
       return is_first || !is_semi;
     };
     Pairing& pairing = PairingOf(side);
-    for (const uint32_t row : rows) {
-      Entry* entry = can_match.Get<bool>(row) ? store->Find(KeyOf(1 - side, keys, row)) : nullptr;
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const uint32_t row = rows[i];
+      Entry* entry = can_match.Get<bool>(row) ? store->Find(keys_, i) : nullptr;
       if (!entry) continue;
       entries.push_back(entry);
       for (std::string_view left = entry->value; !left.empty();)
@@ -161,14 +157,15 @@ class Joiner final : public KeyedOperator {
     const size_t width = sides_[side].layout.probing.size();
     const kernel::ColumnView can_match = batch.View(width + kCanMatch);
     const kernel::ColumnView times = batch.View(width + kEvictionTime);
-    const state::RowEncoder keys = KeysOf(side, batch);
+    ListKeys(side, batch, rows, side);
     state::RowEncoder columns(batch, 0, width);
-    for (const uint32_t row : rows) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      const uint32_t row = rows[i];
       if (kind_ == Kind::kSemi && side == 0 && matched[row]) continue;
       if (!can_match.Get<bool>(row) && !KeepsUnmatched(kind_, side)) continue;
       const int64_t due =
           times.IsNull(row) ? state::kNever : DueAt(times, row) - sides_[side].offset_millis;
-      Entry& entry = store->FindOrAdd(KeyOf(side, keys, row));
+      Entry& entry = store->FindOrAdd(keys_, i);
       Stored{due, matched[row], columns.Of(row)}.Append(entry.value);
       store->Changed(entry, std::min(due, entry.due()));
     }
@@ -191,7 +188,7 @@ class Joiner final : public KeyedOperator {
 
   Kind kind_;
   std::vector<Side> sides_;
-  std::string key_;
+  state::KeyList keys_;
 };
 
 }  // namespace

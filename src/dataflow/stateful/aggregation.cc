@@ -20,14 +20,14 @@ class Aggregator final : public KeyedOperator {
 
   void Push(size_t, Batch& batch, kernel::BatchSink& out) override {
     const kernel::ColumnView times = batch.View(keys_);
-    state::RowEncoder keys(batch, 0, keys_);
+    const std::vector<uint32_t> rows = InTime(times, batch.rows());
+    key_list_.Fill({batch, 0, keys_}, rows);
     rows_.clear();
     entries_.clear();
-    for (uint32_t row = 0; row < batch.rows(); ++row) {
-      const int64_t due = DueAt(times, row);
-      if (IsLate(due)) continue;
-      Entry& entry = Group(keys.Of(row), due);
-      rows_.push_back({row, &entry.value});
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Entry& entry = store->FindOrAdd(key_list_, i);
+      if (entry.value.empty()) Begin(entry, DueAt(times, rows[i]));
+      rows_.push_back({rows[i], &entry.value});
       entries_.push_back(&entry);
     }
     accumulators_.Add(batch, rows_);
@@ -39,7 +39,7 @@ class Aggregator final : public KeyedOperator {
 
   void Advance(kernel::BatchSink& out) override {
     if (keys_ == 0 && !clocks.real_time) {  // It has its one row even before any input.
-      Group("", state::kNever);
+      if (Entry& entry = store->FindOrAdd(""); entry.value.empty()) Begin(entry, state::kNever);
       if (mode_ == OutputMode::kUpdate) NoteChange("");
     }
     EmitChanged(out);
@@ -53,13 +53,9 @@ class Aggregator final : public KeyedOperator {
   }
 
  private:
-  Entry& Group(std::string_view key, int64_t due) {
-    Entry& entry = store->FindOrAdd(key);
-    if (entry.value.empty()) {
-      entry.value = accumulators_.empty();
-      store->Changed(entry, due);
-    }
-    return entry;
+  void Begin(Entry& group, int64_t due) {
+    group.value = accumulators_.empty();
+    store->Changed(group, due);
   }
 
   void NoteChange(std::string_view key) {
@@ -87,6 +83,7 @@ class Aggregator final : public KeyedOperator {
   Accumulators accumulators_;
   OutputMode mode_;
   state::RowBuilder out_;
+  state::KeyList key_list_;
   std::vector<Accumulator::Row> rows_;
   std::vector<Entry*> entries_;
   std::deque<std::string> changed_;

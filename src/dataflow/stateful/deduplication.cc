@@ -18,12 +18,12 @@ class Deduplicator final : public KeyedOperator {
   void Push(size_t, Batch& batch, kernel::BatchSink& out) override {
     const size_t width = out_.columns();
     const kernel::ColumnView times = batch.View(width);
-    state::RowEncoder keys(batch, width + 1, batch.columns() - width - 1);
+    const std::vector<uint32_t> rows = InTime(times, batch.rows());
+    keys_.Fill({batch, width + 1, batch.columns() - width - 1}, rows);
     kept_.clear();
-    for (uint32_t row = 0; row < batch.rows(); ++row) {
-      if (IsLate(DueAt(times, row))) continue;
+    for (size_t i = 0; const uint32_t row : rows) {
       const int64_t size = store->size();
-      state::Entry& entry = store->FindOrAdd(keys.Of(row));
+      state::Entry& entry = store->FindOrAdd(keys_, i++);
       if (store->size() == size) continue;
       int64_t end = 0;
       const bool expires = memory_micros_ && !times.IsNull(row) &&
@@ -46,6 +46,7 @@ class Deduplicator final : public KeyedOperator {
  private:
   std::optional<int64_t> memory_micros_;
   Batch out_;
+  state::KeyList keys_;
   std::vector<uint32_t> kept_;
 };
 

@@ -87,6 +87,15 @@ class KeyedOperator {
     counts.late += due <= clocks.late_millis;
     return due <= clocks.late_millis;
   }
+  /// The rows of a batch whose times are not.
+  std::vector<uint32_t> InTime(const kernel::ColumnView& times, size_t rows) {
+    std::vector<uint32_t> kept;
+    kept.reserve(rows);
+    for (uint32_t row = 0; row < rows; ++row) {
+      if (!IsLate(DueAt(times, row))) kept.push_back(row);
+    }
+    return kept;
+  }
   void Evict(state::Entry& entry) {
     ++counts.removed;
     store->Erase(entry);
