@@ -49,8 +49,9 @@ struct Layout {
 
 class Writer final : public kernel::BatchSink {
  public:
-  Writer(std::shared_ptr<const Layout> layout, const std::shared_ptr<Producer>& producer)
-      : layout_(std::move(layout)), producer_(*producer), deliveries_(producer) {
+  Writer(std::shared_ptr<const Layout> layout, const std::shared_ptr<Producer>& producer,
+         bool is_live)
+      : layout_(std::move(layout)), producer_(*producer), deliveries_(producer), is_live_(is_live) {
     if (!layout_->topic) topic_ = producer_.Topic(layout_->fixed_topic);
   }
 
@@ -75,6 +76,7 @@ class Writer final : public kernel::BatchSink {
       deliveries_.Send(layout.topic ? TopicOf(row) : topic_, fields_);
     }
     deliveries_.Collect();
+    if (is_live_) deliveries_.Hurry(batch.rows());
   }
 
   void Finish() override { deliveries_.Finish(); }
@@ -122,6 +124,7 @@ class Writer final : public kernel::BatchSink {
   std::shared_ptr<const Layout> layout_;
   Producer& producer_;
   Deliveries deliveries_;
+  bool is_live_;
   rd_kafka_topic_t* topic_ = nullptr;  // Of the last row.
   std::vector<kernel::ColumnView> views_;
   std::vector<rd_kafka_vu_t> fields_;
@@ -136,7 +139,10 @@ class Sink final : public dataflow::StreamSink {
         producer_(std::make_shared<Producer>(settings, layout_->fixed_topic, std::move(stop))) {}
 
   std::unique_ptr<kernel::BatchSink> Write(int64_t, size_t) override {
-    return std::make_unique<Writer>(layout_, producer_);
+    return std::make_unique<Writer>(layout_, producer_, /*is_live=*/false);
+  }
+  std::unique_ptr<kernel::BatchSink> WriteLive(int64_t) override {
+    return std::make_unique<Writer>(layout_, producer_, /*is_live=*/true);
   }
 
  private:

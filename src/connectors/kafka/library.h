@@ -32,6 +32,7 @@ struct Functions {
   FUNCTION(err2str);
   FUNCTION(error_code);
   FUNCTION(error_destroy);
+  FUNCTION(flush);
   FUNCTION(header_get_all);
   FUNCTION(last_error);
   FUNCTION(message_destroy);

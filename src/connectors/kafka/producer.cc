@@ -5,8 +5,11 @@
 namespace headrace::connectors::kafka {
 namespace {
 
-/// Those of the Java client, but that no record waits for company: batches form while earlier ones
-/// are under way.
+/// librdkafka's idempotent producer sends nothing more to a partition while this many records are
+/// under way. If the next ones have lingered their time, it polls in a busy loop until then.
+constexpr int64_t kUnderWayMax = 5;
+
+/// Those of the Java client, but for a shorter linger.
 Properties ProducerDefaults(const Properties& given) {
   const auto is_given = [&](const char* name, auto... values) {
     const auto found = given.find(name);
@@ -16,7 +19,7 @@ Properties ProducerDefaults(const Properties& given) {
                           !is_given("retries", "0");
   return {{"delivery.timeout.ms", "120000"},
           {"enable.idempotence", idempotent ? "true" : "false"},
-          {"linger.ms", "0"},
+          {"linger.ms", "2"},
           // Without idempotence, a retry could overtake a later request.
           {"max.in.flight", idempotent ? "5" : "1"},
           {"message.max.bytes", "1048576"},
@@ -49,7 +52,9 @@ Error Undelivered(const Client& client, const std::string& topic, Code code) {
 
 Producer::Producer(const ClientSettings& settings, const std::string& topic, std::stop_token stop)
     : client_(settings, ProducerDefaults(settings.properties), Deliveries::OnReport),
-      stop_(std::move(stop)) {
+      stop_(std::move(stop)),
+      has_linger_(settings.properties.contains("linger.ms") ||
+                  settings.properties.contains("queue.buffering.max.ms")) {
   rd_kafka_topic_t* only = topic.empty() ? nullptr : client_.Topic(topic);
   const auto greet = [&](int timeout_ms) {
     const rd_kafka_metadata_t* found = nullptr;
@@ -121,6 +126,12 @@ void Deliveries::Collect(int wait_ms) {
   rd().poll(producer_->client_.handle(), wait_ms);
   if (const Code code = tally_->failure)
     throw Undelivered(producer_->client_, tally_->failed_topic, code);
+}
+
+void Deliveries::Hurry(size_t count) {
+  const int64_t earlier = tally_->holders - 1 - static_cast<int64_t>(count);
+  // A flush lifts the linger only while it lasts. It ends with the last report.
+  if (!producer_->has_linger_ && earlier < kUnderWayMax) rd().flush(producer_->client_.handle(), 1);
 }
 
 void Deliveries::Finish() {

@@ -21,6 +21,8 @@ class Producer {
 
   Client client_;
   std::stop_token stop_;
+  /// Whether the user has said how long records are to wait.
+  bool has_linger_;
 };
 
 /// The records of one writer, until the brokers have acknowledged them.
@@ -35,6 +37,8 @@ class Deliveries {
   void Send(rd_kafka_topic_t* topic, std::vector<rd_kafka_vu_t>& fields);
   /// Takes the reports that have come, and throws if a record was not delivered.
   void Collect(int wait_ms = 0);
+  /// Cuts short the wait of the last `count` records for company, if they can be sent now.
+  void Hurry(size_t count);
   /// Waits for all reports.
   void Finish();
 

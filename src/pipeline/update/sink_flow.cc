@@ -133,7 +133,7 @@ bool RunInRealTime(FlowRun& run, const std::function<void()>& committed) {
   const dataflow::LiveTarget target{
       std::max<std::chrono::microseconds>(run.flow.trigger.interval.value_or(kRealTimeInterval),
                                           kRealTimeIntervalMin),
-      [&](int64_t epoch, int64_t) { return counting(sink->Write(epoch, 0)); },
+      [&](int64_t epoch, int64_t) { return counting(sink->WriteLive(epoch)); },
       [&](const dataflow::StreamState& state, const dataflow::EpochReport* report) {
         run.CommitSealed(run.Seal({state}), LedgerEntry(run), report);
         committed();
