@@ -13,6 +13,7 @@ from nexmark_queries import QUERIES, Query
 from warehouse import Programs, Warehouse
 
 EVENTS, FEW_EVENTS, PARTITIONS = 2_000_000, 20_000, 2
+RUNS = 3
 KINDS = {
     "person": "id BIGINT, name STRING, email STRING, card STRING, city STRING, state STRING",
     "auction": "id BIGINT, item STRING, description STRING, initial_bid BIGINT, reserve BIGINT,"
@@ -127,7 +128,8 @@ def run(programs: Programs) -> bool:
         thousands = (EVENTS - FEW_EVENTS) / 1000 / PARTITIONS
         for name, query in QUERIES.items():
             start_up, checksum = with_headrace(programs, servers, few, query)
-            ours = thousands / (with_headrace(programs, servers, many, query)[0] - start_up)
+            times = [with_headrace(programs, servers, many, query)[0] for _ in range(RUNS)]
+            ours = thousands / (statistics.median(times) - start_up)
             if not programs.spark_python:
                 print(f"  {name:<4} Headrace {ours:5.0f}", flush=True)
                 continue
