@@ -46,14 +46,35 @@ Record RecordOf(std::string_view key, std::string_view stored) {
   return {key, stored, due};
 }
 
+/// A Bloom filter of a fixed size. Most keys that are looked for are new, and it spares the
+/// database most of those until some tens of millions have been added.
+class KeysSeen {
+ public:
+  void Add(size_t hash) { words_[hash % kWords] |= BitsOf(hash); }
+  bool MayHave(size_t hash) const { return (~words_[hash % kWords] & BitsOf(hash)) == 0; }
+
+ private:
+  static constexpr size_t kWords = 1 << 20;
+
+  static uint64_t BitsOf(size_t hash) {
+    uint64_t bits = 0;
+    for (const int shift : {20, 26, 32, 38}) bits |= uint64_t{1} << (hash >> shift) % 64;
+    return bits;
+  }
+
+  std::vector<uint64_t> words_ = std::vector<uint64_t>(kWords);
+};
+
 }  // namespace
 
 class Spill::Database {
  public:
+  KeysSeen seen;
+
   Database() {
     rocksdb_options_t* options = ROCKSDB(options_create)();
     ROCKSDB(options_set_create_if_missing)(options, 1);
-    ROCKSDB(options_optimize_for_point_lookup)(options, /*block_cache_size_mb=*/16);
+    ROCKSDB(options_optimize_for_point_lookup)(options, /*block_cache_size_mb=*/8);
     ROCKSDB(options_set_write_buffer_size)(options, 16 << 20);
     // A lone writer goes on from its last place in the table, and does not search from the top.
     ROCKSDB(options_set_allow_concurrent_memtable_write)(options, 0);
@@ -129,6 +150,7 @@ Spill::~Spill() = default;
 void Spill::Put(const Record& record) {
   std::string stored;
   AppendFixed(record.due, stored);
+  database_->seen.Add(KeyHash(record.key));
   database_->Put(EntryKey(record.key), stored.append(*record.value));
   if (record.due == kNever) return;
   std::string index_key = IndexKey(record.due, record.key);
@@ -138,6 +160,7 @@ void Spill::Put(const Record& record) {
 }
 
 void Spill::Take(std::string_view key, const Taker& take) {
+  if (!database_->seen.MayHave(KeyHash(key))) return;
   const std::string entry_key = EntryKey(key);
   const std::optional<std::string> stored = database_->Get(entry_key);
   if (!stored) return;
