@@ -1,16 +1,16 @@
 """Input past each stated limit is refused, within a cap on memory and on processor time."""
 
 import json
-import os
 import resource
 
 import pytest
+from harness import SANITIZED
 
 MEGABYTE = 1 << 20
 
 
 def capped():
-    if os.environ.get("HEADRACE_SANITIZED"):  # A sanitizer reserves terabytes, and is slow.
+    if SANITIZED:
         return
     resource.setrlimit(resource.RLIMIT_DATA, (1500 * MEGABYTE,) * 2)
     resource.setrlimit(resource.RLIMIT_CPU, (30, 30))

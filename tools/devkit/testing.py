@@ -33,7 +33,8 @@ def full(arguments: Sequence[str]) -> None:
 def sanitized(kind: str, arguments: Sequence[str]) -> None:
     """Findings go to files, since a test may expect its process to fail, or kill it."""
     folder = SANITIZED_BUILDS[kind]
-    program, findings = build.build(folder=folder), folder / "findings"
+    targets = ["headrace", "headrace-connect", "connectors_test"] if kind == "thread" else []
+    program, findings = build.build(targets, folder), folder / "findings"
     shutil.rmtree(findings, ignore_errors=True)
     findings.mkdir()
     log = f"log_path='{findings}/process'"
