@@ -107,7 +107,8 @@ size_t RowEncoder::Put(size_t row, std::string& buffer, size_t size) const {
       AppendKey(*column, row, other_);
       put(other_);
     } else if (kind == kStruct) {
-      put({"", 1});
+      constexpr char kPresent = 0;
+      put({&kPresent, 1});
     } else if (kind == kText) {
       const auto text = column->Get<std::string_view>(row);
       put_present(static_cast<uint32_t>(text.size()));
