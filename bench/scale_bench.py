@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from measure import Cost, median_seconds, report, target
+from measure import Cost, median_seconds, peak_mb, report, target
 from medallion_bench import landing_of
 from warehouse import Programs, Warehouse
 
 MEDALLION = Path(__file__).parent / "medallion"
 MEMORY_MB = 400
+ROUNDS = 3
 ROWS = "SELECT id, id * 7919 % {0} AS other, md5(string(id)) AS text FROM range({0})"
 # At the larger size, the rows of each take more than MEMORY_MB.
 PIPELINES = {
@@ -44,7 +45,10 @@ def many_tables(programs: Programs) -> bool:
 
 
 def grows(name: str, size: int, run_at: Callable[[int], Cost]) -> bool:
-    small, large = run_at(size), run_at(10 * size)
+    rounds = [(run_at(size), run_at(10 * size)) for _ in range(ROUNDS)]
+    small, large = (
+        Cost(median_seconds(costs), peak_mb(costs)) for costs in zip(*rounds, strict=True)
+    )
     print(
         f"  {name:<14} {size:,} rows {small.seconds:.2f} s, {small.peak_mb:.0f} MB;"
         f" ten times that {large.seconds:.2f} s, {large.peak_mb:.0f} MB"
