@@ -75,7 +75,7 @@ class Spill::Database {
     rocksdb_options_t* options = ROCKSDB(options_create)();
     ROCKSDB(options_set_create_if_missing)(options, 1);
     ROCKSDB(options_optimize_for_point_lookup)(options, /*block_cache_size_mb=*/8);
-    ROCKSDB(options_set_write_buffer_size)(options, 16 << 20);
+    ROCKSDB(options_set_write_buffer_size)(options, 12 << 20);
     // A lone writer goes on from its last place in the table, and does not search from the top.
     ROCKSDB(options_set_allow_concurrent_memtable_write)(options, 0);
     ROCKSDB(writeoptions_disable_WAL)(writes_, 1);

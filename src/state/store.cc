@@ -1,5 +1,7 @@
 #include "state/store.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <span>
 #include <utility>
@@ -155,6 +157,8 @@ void Store::Trim() {
       Unlink(*entry);
     }
     shard.Clear();
+    // Each thread has a heap of its own, and would keep the room of the entries that it made.
+    if (next_spilled_ % (kShards / 4) == 0) ::malloc_trim(0);
   }
 }
 
