@@ -15,7 +15,7 @@ from deltalake import DeltaTable, QueryBuilder
 ROOT = Path(__file__).resolve().parents[1]
 HEADRACE = Path(os.environ.get("HEADRACE", ROOT / "build/bin/headrace"))
 # A sanitizer reserves terabytes, uses several times the memory, and is slow.
-SANITIZED = bool(os.environ.get("HEADRACE_SANITIZED"))
+SANITIZED = os.environ.get("HEADRACE_SANITIZED")
 PATIENCE_SECONDS = int(os.environ.get("HEADRACE_PATIENCE_SECONDS", "240"))
 
 

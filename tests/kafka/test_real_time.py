@@ -206,7 +206,9 @@ dp.update_flow(name="f", target="slow", spark_conf=LIVE)(source)
         update.until(lambda: len(log.read_text()) > 100)
         status = Path(f"/proc/{update.process.pid}/status").read_text()
         update.process.kill()
-    assert int(status.split("RssAnon:")[1].split()[0]) < 250_000 * (4 if SANITIZED else 1)
+    assert int(status.split("RssAnon:")[1].split()[0]) < 250_000 * (
+        4 if SANITIZED == "thread" else 1
+    )
 
 
 def test_an_unreachable_sink_is_named(project, kafka, topic):
