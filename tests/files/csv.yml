@@ -74,26 +74,135 @@ multiLine refuses a quote that is never closed:
   files: {1.csv: "a\n\"x\ny\n"}
   error: [CUT_SHORT, 1.csv, line 2]
 
-a line break in quotes without multiLine is told of:
+a quote that is never closed is told of:
   files: {1.csv: "a\n\"x\ny\n"}
   rows: "{\"a\":\"x\"}\n{\"a\":\"y\"}\n"
   warnings: [multiLine => true]
 
-doubled quotes without the escape option are told of:
-  files: {1.csv: "a\n\"x \"\"y\"\" z\"\n"}
+a stray quote takes no later row with it:
+  options: {schema: "a INT, b STRING"}
+  files: {1.csv: "1,\"x\n2,\"y\"\n3,z\n"}
+  rows: |
+    {"a":1,"b":"x"}
+    {"a":2,"b":"y"}
+    {"a":3,"b":"z"}
+  warnings: [a quote is not closed]
+
+quoting is read as spreadsheets save it, with one note:
+  files:
+    1.csv: |
+      id,"long
+      name",n
+      1,"said ""hi"", left",5
+      2,"first
+
+      """"last""""",6
+      3,"D:\old, new\",7
+      4,"\\host\share, too",8
+    2.csv: "id,n\n\"5\",9\n"
+  rows: |
+    {"id":1,"long\nname":"said \"hi\", left","n":5}
+    {"id":2,"long\nname":"first\n\n\"\"last\"\"","n":6}
+    {"id":3,"long\nname":"D:\\old, new\\","n":7}
+    {"id":4,"long\nname":"\\\\host\\share, too","n":8}
+    {"id":5,"n":9}
+  warnings: ["Spark needs escape => '\"' and multiLine => true"]
+
+multiLine alone takes doubled quotes:
+  options: {multiLine: true}
+  files: {1.csv: "a,b\n\"x\n\"\"y\"\"\",1\n"}
+  rows: |
+    {"a":"x\n\"y\"","b":1}
+  warnings: ["Spark needs escape => '\"' for it"]
+
+what Spark wrote is read as Spark wrote it:
+  files:
+    1.csv: |
+      a,b
+      "x\\y, \"z\"",1
+      "5\"",2
+      "two
+      \"lines\"",3
+  rows: |
+    {"a":"x\\y, \"z\"","b":1}
+    {"a":"5\"","b":2}
+    {"a":"two\n\"lines\"","b":3}
+  warnings: [Spark needs multiLine => true]
+
+options that are given decide the quoting:
+  options: {escape: '\', multiLine: false, schema: a STRING}
+  files: {1.csv: "\"x \"\"y\"\" z\"\n\"p\nq\"\n"}
   rows: |
     {"a":"\"x \"\"y\"\" z\""}
-  warnings: ["escape => '\"'"]
+    {"a":"p"}
+    {"a":"q\""}
+  warnings: [not escaped, not closed]
 
-another separator is told of:
-  files: {1.csv: "a;b\n1;2\n"}
+another separator stops the reading:
+  files: &semicolons {1.csv: "a;b\n1;2\n"}
+  error: [CSV_FORM_AMBIGUOUS, 1.csv, "sep => ';'"]
+
+it does so with a schema and no header, whatever is ignored:
+  options: {schema: "a INT, b DOUBLE", ignoreCorruptFiles: true}
+  files: {1.csv: "1\t2\n3\t4\n"}
+  error: ["sep => '\\t'"]
+
+a separator that is given stands:
+  options: {sep: ","}
+  files: *semicolons
   rows: "{\"a;b\":\"1;2\"}\n"
   warnings: ["sep => ';'"]
 
-a title above the header is told of:
+a schema of one column takes whole lines:
+  options: {schema: line STRING}
+  files: {1.csv: "a|b\n"}
+  rows: "{\"line\":\"a|b\"}\n"
+  warnings: ["sep => '|'"]
+
+a line that names the separator stops the reading:
+  options: {sep: ;}
+  files: {1.csv: "sep=;\na;b\n1;2\n"}
+  error: ["set sep => ';' and skipRows => 1"]
+
+a title above the header stops the reading:
   files: {1.csv: "Sales,\n\na,b\n"}
-  rows: "{\"Sales\":\"a\",\"_c1\":\"b\"}\n"
-  warnings: [skipRows => 2]
+  error: [CSV_FORM_AMBIGUOUS, skipRows => 2]
+
+so does a title with a comma, above other separators:
+  files: {1.csv: "Sales, by town\na;b;c\nx;1;2\n"}
+  error: ["skipRows => 1 and sep => ';'"]
+
+an unnamed first column and a list in one column are no titles:
+  files: {1.csv: ",v\nx,y\nz,w\n", 2.csv: "v\np|q\nr|s\n"}
+  rows: |
+    {"_c0":"x","v":"y"}
+    {"_c0":"z","v":"w"}
+    {"v":"p|q"}
+    {"v":"r|s"}
+
+rows of only separators are told of:
+  files: {1.csv: "a,b\n1,2\n,\n,\n"}
+  rows: "{\"a\":1,\"b\":2}\n{}\n{}\n"
+  warnings: ["line 3: a row of only separators"]
+
+amounts are told of, where they are inferred and where they fit no column:
+  options: {schemaHints: b DOUBLE}
+  files: {1.csv: "a,b\n\"$1,200.50\",3 €\n7,4\n"}
+  select: [a, b]
+  rows: "{\"a\":\"$1,200.50\"}\n{\"a\":\"7\",\"b\":4.0}\n"
+  warnings: ["amounts such as $1,200.50", "`b` is NULL for 3 €, as a number cannot have a currency sign"]
+
+a partition column in the file shifts no other:
+  reader: spark
+  options: {format: csv, header: true}
+  files: {region=eu/1.csv: "id,region,amount\n1,eu,50\n"}
+  rows: |
+    {"id":"1","amount":"50","region":"eu"}
+
+a line break that lineSep does not name is refused:
+  options: {lineSep: "\r\n"}
+  files: {1.csv: "a,b\r\n1,x\ny\r\n"}
+  error: [lineSep]
 
 a space after each separator is told of:
   files: {1.csv: "a, b\nx, y\n"}
@@ -110,5 +219,6 @@ other spellings of dates and numbers are told of:
   rows: "{\"a\":\"31/01/2024\"}\n{}\n"
   warnings:
     - "`a` is inferred as STRING, but it seems to hold dates such as 31/01/2024; set dateFormat => 'd/M/yyyy'"
+    - "`s` is inferred as STRING, but it may hold numbers with a decimal comma"
     - "dateFormat => 'd/M/yyyy' or 'M/d/yyyy'"
     - "`n` is inferred as STRING, but it seems to hold numbers such as 1,234.5"

@@ -175,3 +175,7 @@ a second object on a line is told of:
   files: {1.json: '{"a": 1} {"a": 2}'}
   rows: "{\"a\":1}\n"
   warnings: [text after]
+
+a byte-order mark may start any line:
+  files: {1.json: "\uFEFF{\"a\": 1}\n\uFEFF{\"a\": 2}\n{\"a\": 3}\n\uFEFF\n"}
+  rows: "{\"a\":1}\n{\"a\":2}\n{\"a\":3}\n"

@@ -67,6 +67,13 @@ a wrong tag is told of:
   files: {1.xml: <all><ROW><a>1</a></ROW></all>}
   warnings: ["there is no <row>, which `rowTag` names; its first elements are <all>, <ROW>"]
 
+the declaration names the encoding:
+  options: {rowTag: r}
+  files:
+    1.xml: !!binary PD94bWwgdmVyc2lvbj0iMS4wIiBlbmNvZGluZz0iSVNPLTg4NTktMSI/Pjxycz48cj48YT7pPC9hPjwvcj48L3JzPg==
+    2.xml: <?xml version="1.0" encoding="utf-16"?><rs><r><a>ü</a></r></rs>
+  rows: "{\"a\":\"é\"}\n{\"a\":\"ü\"}\n"
+
 a file waits for the end of its root:
   options: {rowTag: r, schema: a INT}
   updates:

@@ -28,6 +28,17 @@ void RefuseOtherContent(std::string_view start) {
   }
 }
 
+/// Spark would keep such a break within its line.
+void RefuseOtherLineEnds(std::string_view text, std::string_view named) {
+  for (size_t at = 0; (at = text.find_first_of("\r\n", at)) != text.npos;) {
+    const std::string_view found = text.substr(at, text.substr(at).starts_with("\r\n") ? 2 : 1);
+    if (!found.ends_with(named))
+      throw Unsupported("a line break other than the one that `lineSep` names")
+          .Hint("without `lineSep`, each kind of line break ends a line");
+    at += found.size();
+  }
+}
+
 }  // namespace
 
 void CheckRecordSize(size_t bytes) {
@@ -45,6 +56,10 @@ std::string_view TextBlocks::Next(size_t keep) {
     Fill(std::min(std::max(layout_.block_bytes, size_), kRecordBytesMax + 1 - size_));
     if (std::exchange(layout_.at_file_start, false)) CheckStart();
     block_size_ = FindCut(keep);
+  }
+  if (!layout_.line_end.empty()) {
+    RefuseOtherLineEnds({&buffer_[keep], (input_ended_ ? size_ : block_size_) - keep},
+                        layout_.line_end);
   }
   if (input_ended_) {
     if (size_ > 0 && buffer_[size_ - 1] != '\n') Replace(size_, size_, "\n");

@@ -21,6 +21,8 @@ class TextBlocks {
     bool at_file_start = true;
     /// Blocks end only where lines do.
     bool whole_lines = true;
+    /// What `lineSep` names, or empty. Text with another line break is refused.
+    std::string_view line_end;
     size_t block_bytes = 64 << 10;
   };
 

@@ -21,12 +21,18 @@ TextEncoding::TextEncoding(const Options& options)
   if (line_end != "\n" && line_end != "\r\n" && line_end != "\r") {
     throw Unsupported("a `lineSep` other than \\n, \\r\\n or \\r");
   }
+  if (options.Has("lineSep") && !options.Bool("multiLine", false) && !options.Has("rowTag"))
+    line_end_ = line_end == "\n" ? "\n" : line_end == "\r" ? "\r" : "\r\n";
 }
 
 TextEncoding TextEncoding::Of(const storage::ReadableFile& file) const {
   TextEncoding found = *this;
   if (name_.empty()) found.name_ = MarkedEncoding(file);
   return found;
+}
+
+TextEncoding TextEncoding::Or(const std::string& name) const {
+  return name_.empty() ? TextEncoding({{"encoding", name}}) : *this;
 }
 
 bool TextEncoding::IsPlain(const storage::FileInfo& file) const {
@@ -67,7 +73,11 @@ TextPart::TextPart(storage::FileSystem& files, const FilePart& part, const TextE
 int64_t TextPart::LineStart(int64_t offset, int64_t limit) const {
   if (offset == 0 || offset == info_.size) return offset;
   if (!encoding_.IsPlain(info_)) return info_.size;
-  const ByteStreamPtr stream = ReadRange(*file_, offset - 1, limit);
+  return formats::LineStart(*file_, offset, limit);
+}
+
+int64_t LineStart(const storage::ReadableFile& file, int64_t offset, int64_t limit) {
+  const ByteStreamPtr stream = ReadRange(file, offset - 1, limit);
   std::array<char, 4096> buffer;
   while (const size_t size = stream->Read(buffer)) {
     const size_t feed = std::string_view(buffer.data(), size).find('\n');
@@ -78,7 +88,8 @@ int64_t TextPart::LineStart(int64_t offset, int64_t limit) const {
 }
 
 TextBlocks TextPart::OpenBlocks(int64_t begin, int64_t end, bool whole_lines) const {
-  TextBlocks::Layout layout{.at_file_start = begin == 0, .whole_lines = whole_lines};
+  TextBlocks::Layout layout{
+      .at_file_start = begin == 0, .whole_lines = whole_lines, .line_end = encoding_.line_end()};
   if (encoding_.IsPlain(info_)) {
     layout.block_bytes = std::min<size_t>(layout.block_bytes, end - begin + 1);
   }

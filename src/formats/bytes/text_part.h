@@ -19,6 +19,9 @@ class TextEncoding {
 
   /// This, or what the file's byte-order mark says if no encoding is named.
   TextEncoding Of(const storage::ReadableFile& file) const;
+  /// This, or that of `name` if no encoding is named.
+  TextEncoding Or(const std::string& name) const;
+  std::string_view line_end() const { return line_end_; }
   /// Whether the file's bytes are its text, so that it can be read from any line on.
   bool IsPlain(const storage::FileInfo& file) const;
   /// The PartBytes of a file whose records are lines.
@@ -28,13 +31,16 @@ class TextEncoding {
 
  private:
   std::string name_;  // Empty for UTF-8.
+  std::string_view line_end_;
 };
+
+/// Where the first line at or after `offset`, which is not 0, starts; `limit` at most.
+int64_t LineStart(const storage::ReadableFile& file, int64_t offset, int64_t limit);
 
 /// What follows a plain file's last line break; empty if that is longer than a record may be.
 std::string UnendedLine(storage::FileSystem& files, const storage::FileInfo& info);
 
-inline constexpr const char* kLastLineCutShort =
-    "its last line is cut short; end that line to have it read as it is";
+inline constexpr const char* kLastLineCutShort = "its last line is cut short";
 
 /// The lines that start within a part of a file.
 class TextPart {

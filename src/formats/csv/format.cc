@@ -44,15 +44,20 @@ class CsvFormat final : public FileFormat {
     if (Trim(line).empty() || (options_.comment && line[0] == options_.comment)) return "";
     CsvTokenizer last(options_);
     last.Cut(line);
-    const bool cut = last.open_quote() || last.cells().size() < HeadOf(file).cells.size();
+    if (!last.is_sound() && options_.may_double_quotes) last.Cut(line, options_.quote);
+    const bool ends_a_cell =
+        options_.may_join_lines && std::ranges::count(line, options_.quote) % 2 == 1;
+    const bool cut =
+        last.open_quote() || (!ends_a_cell && last.cells().size() < HeadOf(file).cells.size());
     return cut ? kLastLineCutShort : "";
   }
 
   Schema Infer(const FilePart& part) const override {
     const CsvHead head = HeadOf(part.file);
+    head.CheckForm(std::nullopt);
     Schema draft = Untyped(head);
     if (!infer_types_) return draft;
-    TextPart text(files_, part, encoding_);
+    TextPart text(files_, OfWholeRecords(part, head), encoding_);
     for (CsvRecords records = DataRecords(text, head, options_); records.Next();) {
       const auto cells = records.tokens().cells();
       for (size_t i = 0; i < std::min(cells.size(), draft.size()); ++i) {
@@ -89,18 +94,43 @@ class CsvFormat final : public FileFormat {
   std::unique_ptr<kernel::BatchReader> Read(const FilePart& part,
                                             ReadRequest request) const override {
     const CsvHead head = HeadOf(part.file);
+    head.CheckForm(schema_given_ ? std::optional(request.schema.size()) : std::nullopt);
     const CsvMatch match = MatchOf(head, request);
     const auto is_new = [&](const std::string& name) { return !FindField(request.schema, name); };
     if (request.on_new_fields && match == CsvMatch::kByName &&
         std::ranges::any_of(head.names, is_new)) {
       request.on_new_fields(Settle({{Untyped(head)}}));
     }
-    return ReadCsv({files_, part, encoding_}, head, match, options_, std::move(request));
+    const FilePart records = OfWholeRecords(part, head);
+    return ReadCsv({files_, records, encoding_}, head, match, options_, std::move(request),
+                   std::bind_front(&CsvFormat::Review, this, records, head.cells.size()));
   }
 
  private:
   CsvHead HeadOf(const storage::FileInfo& file) const {
     return {{files_, {file, 0, file.size}, encoding_}, options_};
+  }
+
+  /// Moves an end of `part` that lies within a quoted cell to the end of that record.
+  FilePart OfWholeRecords(FilePart part, const CsvHead& head) const {
+    constexpr int64_t kLookBackBytes = 64 << 10;
+    if (!options_.may_join_lines || part.end - part.begin == part.file.size) return part;
+    for (int64_t* at : {&part.begin, &part.end})
+      *at = RecordStart(files_, part.file, *at, kLookBackBytes, options_, head.cells.size());
+    return part;
+  }
+
+  void Review(const FilePart& part, size_t width, const CsvRecords& records) const {
+    if (records.ended_in_quote() && options_.may_join_lines &&
+        RecordStart(files_, part.file, part.end, part.end - part.begin, options_, width) !=
+            part.end) {
+      throw Error("CSV_FORM_AMBIGUOUS", "a very long quoted cell spans lines at byte {}", part.end)
+          .Hint("set multiLine => true");
+    }
+    const std::string needed = records.OptionsForSpark();
+    if (needed.empty() || has_noted_quoting_.exchange(true)) return;
+    Warn(fmt::format("{} is quoted as spreadsheets save CSV, and is read so; Spark needs {} for it",
+                     part.file.path, needed));
   }
 
   /// Tells of STRING columns whose first cells look like dates or numbers.
@@ -156,6 +186,7 @@ class CsvFormat final : public FileFormat {
   bool merges_files_;
   std::string hints_;
   mutable std::atomic<bool> has_advised_ = false;
+  mutable std::atomic<bool> has_noted_quoting_ = false;
 };
 
 }  // namespace

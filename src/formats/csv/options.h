@@ -14,6 +14,12 @@ struct CsvOptions : ReadOptions {
   char quote;
   char escape;
   char comment;
+  /// No `escape` is given, so a record may double its quotes as RFC 4180 does.
+  bool may_double_quotes;
+  /// No `multiLine` is given, so a record that is sound only across lines is read across them.
+  bool may_join_lines;
+  bool separator_given;
+  bool skip_rows_given;
   bool trim_leading;
   bool trim_trailing;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "formats/csv/cells.h"
+#include "formats/csv/spellings.h"
 #include "formats/name_index.h"
 #include "formats/record_reader.h"
 
@@ -12,12 +13,13 @@ namespace {
 class CsvReader final : public RecordReader {
  public:
   CsvReader(TextPart part, const CsvHead& head, CsvMatch match, const CsvOptions& options,
-            ReadRequest wanted)
+            ReadRequest wanted, OnCsvEnd on_end)
       : RecordReader(std::move(part), options, std::move(wanted)),
         options_(options),
-        records_(DataRecords(text(), head, options)) {
+        records_(DataRecords(text(), head, options)),
+        on_end_(std::move(on_end)) {
     if (head.cells.empty()) return;
-    match == CsvMatch::kByName ? MatchNames(head) : MatchPositions();
+    match == CsvMatch::kByName ? MatchNames(head) : MatchPositions(head);
     if (!text().at_file_start()) return;
     if (!head.advice.empty()) Notice("head", head.line, [&] { return head.advice; });
     if (match == CsvMatch::kByPosition) CompareNames(head);
@@ -31,10 +33,17 @@ class CsvReader final : public RecordReader {
     bool ignored = false;
   };
 
-  void MatchPositions() {
+  void MatchPositions(const CsvHead& head) {
     const Schema& schema = request().schema;
+    std::vector<std::string> names;
     for (size_t i = 0; i < schema.size(); ++i) {
-      if (!IsCorruptColumn(i)) targets_.push_back({schema[i].name, i});
+      if (!IsCorruptColumn(i)) names.push_back(schema[i].name);
+    }
+    size_t column = 0;
+    for (const std::string& name : CsvPositions(head.names, names, request().ignored)) {
+      column += IsCorruptColumn(column);
+      const bool ignored = request().Ignores(name);
+      targets_.push_back({name, ignored ? std::nullopt : std::optional(column++), ignored});
     }
   }
 
@@ -73,7 +82,9 @@ class CsvReader final : public RecordReader {
       throw Error("CSV_HEADER_MISMATCH", "{}: {}", Where(head.line), difference);
     }
     for (size_t i = 0; i < head.cells.size(); ++i) {
-      if (FindField(request().schema, head.cells[i]).value_or(i) == i) continue;
+      if (!FindField(request().schema, head.cells[i]) ||
+          (i < names.size() && EqualsIgnoreCase(names[i], head.cells[i])))
+        continue;
       return Notice("names", head.line, [&] {
         return difference +
                ", and columns are read by position; to read them by name, set "
@@ -83,7 +94,10 @@ class CsvReader final : public RecordReader {
   }
 
   bool ReadRecord(size_t row, Record& record) override {
-    if (!records_.Next()) return false;
+    if (!records_.Next()) {
+      on_end_(records_);
+      return false;
+    }
     record.text = records_.text();
     record.line = records_.line();
     const auto cells = records_.tokens().cells();
@@ -108,7 +122,13 @@ class CsvReader final : public RecordReader {
     if (request().rescued_wanted && cell != options_.null_value) record.rescued.AddText(name, cell);
   }
 
-  void Misfit(const Target& target, std::string_view cell, Record& record) const {
+  void Misfit(const Target& target, std::string_view cell, Record& record) {
+    if (request().schema[*target.column].type.IsNumeric() && IsAmount(cell)) {
+      Notice("amount", record.line, [&] {
+        return fmt::format("`{}` is NULL for {}, as {}", target.name, Excerpt(cell, 40),
+                           kAmountAdvice);
+      });
+    }
     if (request().rescue) return Rescue(target.name, cell, record);
     if (!record.problem.empty()) return;
     record.problem = MisfitProblem(target.name, request().schema[*target.column].type, cell);
@@ -118,16 +138,22 @@ class CsvReader final : public RecordReader {
     const CsvTokenizer& tokens = records_.tokens();
     if (tokens.open_quote()) {
       Notice("open quote", record.line, [] {
-        return "a quote is not closed on its line; if cells hold line breaks, set multiLine => "
-               "true";
+        return "a quote is not closed; if cells hold line breaks, set multiLine => true, and if "
+               "quotes are plain text here, set quote => ''";
       });
     } else if (tokens.stray_quote()) {
       Notice("stray quote", record.line, [] {
-        return "a quoted cell has a quote in it that is not escaped; if quotes are doubled there, "
-               "set escape => '\"'";
+        return "a quoted cell has a quote in it that is not escaped; check `escape` and `quote`";
       });
     }
     const auto cells = tokens.cells();
+    if (record.text[0] == options_.separator[0] &&
+        record.text.find_first_not_of(options_.separator) == record.text.npos) {
+      Notice("empty", record.line, [] {
+        return "a row of only separators, as a spreadsheet saves an empty row, is read as a row of "
+               "NULLs; a WHERE or an expectation can drop it";
+      });
+    }
     if (cells.size() == targets_.size()) return;
     record.problem = CellCountProblem(cells.size(), targets_.size());
     for (size_t i = targets_.size(); i < cells.size(); ++i) {
@@ -137,6 +163,7 @@ class CsvReader final : public RecordReader {
 
   const CsvOptions& options_;
   CsvRecords records_;
+  OnCsvEnd on_end_;
   std::vector<Target> targets_;
   /// The schema's columns that the file lacks.
   std::vector<size_t> absent_;
@@ -145,12 +172,14 @@ class CsvReader final : public RecordReader {
 }  // namespace
 
 std::unique_ptr<kernel::BatchReader> ReadCsv(TextPart part, const CsvHead& head, CsvMatch match,
-                                             const CsvOptions& options, ReadRequest request) {
-  return std::make_unique<CsvReader>(std::move(part), head, match, options, std::move(request));
+                                             const CsvOptions& options, ReadRequest request,
+                                             OnCsvEnd on_end) {
+  return std::make_unique<CsvReader>(std::move(part), head, match, options, std::move(request),
+                                     std::move(on_end));
 }
 
 CsvRecords DataRecords(TextPart& part, const CsvHead& head, const CsvOptions& options) {
-  CsvRecords records(part, options);
+  CsvRecords records(part, options, head.cells.size());
   if (head.lines_skipped > 0) {
     records.SkipLines(head.lines_skipped - part.LinesBefore(head.lines_skipped));
   }

@@ -1,68 +1,33 @@
 #include "formats/csv/records.h"
 
 #include <algorithm>
-#include <map>
-
-#include "formats/csv/cells.h"
 
 namespace headrace::formats {
 namespace {
 
-/// How many records after the first are looked at for advice.
-constexpr int kRecordsSampled = 8;
+/// Without multiLine, a quote that stays open for longer is taken for a stray one.
+constexpr size_t kJoinedBytesMax = 16 << 20;
 
-std::vector<std::string> ColumnNames(std::vector<std::string> cells, const CsvOptions& options) {
-  std::map<std::string, int, LessIgnoreCase> counts;
-  for (const std::string& cell : cells) ++counts[cell];
-  for (size_t i = 0; i < cells.size(); ++i) {
-    if (!options.header || cells[i].empty() || cells[i] == options.null_value) {
-      cells[i] = PositionalName(i);
-    } else if (counts[cells[i]] > 1) {
-      cells[i] += std::to_string(i);
-    }
+bool MayJoin(const CsvTokenizer& tokens, size_t width) {
+  return tokens.is_sound() && (width == 0 || tokens.cells().size() <= width);
+}
+
+std::string BytesAt(const storage::ReadableFile& file, int64_t begin, int64_t end) {
+  std::string bytes(end - begin, '\0');
+  file.ReadAt(begin, bytes);
+  return bytes;
+}
+
+/// Where the last line starts that has an odd number of quotes, as the first and the last line of a
+/// record have that spans lines; or npos.
+size_t LastOddLine(std::string_view lines, const CsvOptions& options) {
+  for (size_t quote = 0; (quote = lines.rfind(options.quote)) != lines.npos;) {
+    const size_t start = lines.rfind('\n', quote) + 1;
+    const std::string_view line = lines.substr(start, quote + 1 - start);
+    if (std::ranges::count(line, options.quote) % 2 == 1) return start;
+    lines = lines.substr(0, start);
   }
-  return cells;
-}
-
-/// Advice if the first record has more of some other separator than it has of the one in use.
-std::string SeparatorAdvice(const CsvRecords& first, const CsvOptions& options) {
-  for (const char other : {',', ';', '\t', '|'}) {
-    const auto count = static_cast<size_t>(std::ranges::count(first.text(), other));
-    if (options.separator.find(other) != std::string::npos) continue;
-    if (count < first.tokens().cells().size() ||
-        (!options.header && first.tokens().cells().size() > 1))
-      continue;
-    return fmt::format("the cells seem to be separated by '{0}'; if so, set sep => '{0}'",
-                       other == '\t' ? "\\t" : std::string(1, other));
-  }
-  return "";
-}
-
-/// Advice if a space follows each separator of the header.
-std::string SpaceAdvice(std::span<const std::string> cells, const CsvOptions& options) {
-  const auto spaced = [](const std::string& cell) { return cell.starts_with(' '); };
-  if (!options.header || cells.size() < 2 || !std::ranges::all_of(cells.subspan(1), spaced))
-    return "";
-  return "the space after each separator is read as part of the cell; to drop it, set "
-         "ignoreLeadingWhiteSpace => true";
-}
-
-size_t FilledCells(const CsvRecords& records, const CsvOptions& options) {
-  const auto cells = records.tokens().cells();
-  return cells.size() - std::ranges::count(cells, options.null_value);
-}
-
-/// Advice if the first record, a header, fills one cell and one that follows soon fills more.
-std::string TitleAdvice(CsvRecords& records, const CsvOptions& options) {
-  if (!options.header || FilledCells(records, options) > 1) return "";
-  for (int i = 0; i < kRecordsSampled && records.Next(); ++i) {
-    if (FilledCells(records, options) < 2) continue;
-    return fmt::format(
-        "this seems to be a title and not the header; if the header is line {}, set "
-        "skipRows => {}",
-        records.line(), records.line() - 1);
-  }
-  return "";
+  return lines.npos;
 }
 
 }  // namespace
@@ -78,41 +43,88 @@ bool CsvRecords::Next() {
     const bool skipped = text_.find_first_not_of(' ') == text_.npos ||
                          (options_.comment && text_[0] == options_.comment);
     if (!skipped) tokenizer_.Cut(text_);
-    if (!skipped && options_.multi_line && tokenizer_.open_quote()) {
-      CutAcrossLines();
-    } else {
-      part_.Take(text_.size() + 1, 1);
+    int64_t lines = 1;
+    if (!skipped && (!tokenizer_.is_sound() || tokenizer_.escapes())) [[unlikely]] {
+      const size_t size = CutQuoted();
+      text_ = part_.rest().substr(0, size);
+      lines += std::ranges::count(text_, '\n');
+      joined_lines_ |= lines > 1 && !options_.multi_line;
     }
+    part_.Take(text_.size() + 1, lines);
     if (!skipped) return true;
   }
   return false;
 }
 
-void CsvRecords::CutAcrossLines() {
-  size_t size = tokenizer_.Cut(part_.rest());
-  while (tokenizer_.open_quote()) {
-    if (!part_.Extend()) {
-      throw Error("FAILED_READ_FILE.CUT_SHORT", "a quote in the record at line {} is never closed",
-                  line_)
-          .Hint("if the file is complete, check `quote` and `escape`");
-    }
-    size = tokenizer_.Cut(part_.rest());
+size_t CsvRecords::CutQuoted() {
+  const size_t line_size = text_.size();
+  const auto fits = [&] { return width_ == 0 || tokenizer_.cells().size() == width_; };
+  const bool is_sound = tokenizer_.is_sound(), was_fitting = is_sound && fits();
+  // Spark writes no backslash in quotes but to escape with it.
+  if (is_sound && (!options_.may_double_quotes || (was_fitting && !tokenizer_.stray_escape())))
+    return line_size;
+  if (options_.may_double_quotes) {
+    const size_t size = CutWith(options_.quote);
+    const bool wins = size > line_size ? !was_fitting && MayJoin(tokenizer_, width_)
+                                       : tokenizer_.is_sound() && (!is_sound || fits());
+    doubled_quotes_ |=
+        wins && (tokenizer_.escapes() ||
+                 part_.rest().substr(0, size).find(options_.escape) != std::string_view::npos);
+    if (wins) return size;
   }
-  text_ = part_.rest().substr(0, size);
-  part_.Take(size + 1, std::ranges::count(text_, '\n') + 1);
+  const size_t size = CutWith(options_.escape);
+  if (options_.multi_line && tokenizer_.open_quote()) {
+    throw Error("FAILED_READ_FILE.CUT_SHORT", "a quote in the record at line {} is never closed",
+                line_)
+        .Hint("if the file is complete, check `quote` and `escape`");
+  }
+  if (options_.multi_line || MayJoin(tokenizer_, width_)) return size;
+  return tokenizer_.Cut(part_.rest().substr(0, line_size));
 }
 
-CsvHead::CsvHead(TextPart text, const CsvOptions& options) : lines_skipped(options.skip_rows) {
-  CsvRecords records(text, options);
-  records.SkipLines(options.skip_rows);
-  if (!records.Next()) return;
-  cells.assign(records.tokens().cells().begin(), records.tokens().cells().end());
-  line = records.line();
-  names = ColumnNames(cells, options);
-  if (options.header) lines_skipped = text.lines_taken();
-  advice = SeparatorAdvice(records, options);
-  if (advice.empty()) advice = SpaceAdvice(cells, options);
-  if (advice.empty()) advice = TitleAdvice(records, options);
+size_t CsvRecords::CutWith(char escape) {
+  if (!options_.multi_line && !options_.may_join_lines)
+    return tokenizer_.Cut(part_.rest().substr(0, part_.rest().find('\n')), escape);
+  for (;;) {
+    const size_t size = tokenizer_.Cut(part_.rest(), escape);
+    if (!tokenizer_.open_quote() || (!options_.multi_line && size > kJoinedBytesMax)) return size;
+    if (part_.Extend()) continue;
+    ended_in_quote_ = true;
+    return size;
+  }
+}
+
+std::string CsvRecords::OptionsForSpark() const {
+  const std::string escape = fmt::format("escape => '{}'", options_.quote);
+  if (!joined_lines_) return doubled_quotes_ ? escape : "";
+  return doubled_quotes_ ? escape + " and multiLine => true" : "multiLine => true";
+}
+
+int64_t RecordStart(storage::FileSystem& files, const storage::FileInfo& info, int64_t offset,
+                    int64_t look_back_bytes, const CsvOptions& options, size_t width) {
+  if (offset == 0 || offset >= info.size) return offset;
+  const auto file = files.Open(info.path);
+  const int64_t line = LineStart(*file, offset, info.size);
+  const int64_t from = std::max<int64_t>(0, line - look_back_bytes);
+  const std::string before = BytesAt(*file, from, line);
+  const size_t odd = LastOddLine(before, options);
+  if (odd == std::string::npos) return line;
+  const int64_t start =
+      from + static_cast<int64_t>(odd) +
+      (from + odd == 0 && before.starts_with(kByteOrderMark) ? std::ssize(kByteOrderMark) : 0);
+  CsvTokenizer tokenizer(options);
+  for (const char escape :
+       {options.may_double_quotes ? options.quote : options.escape, options.escape}) {
+    for (int64_t ahead = 4096; ahead <= static_cast<int64_t>(kJoinedBytesMax); ahead *= 8) {
+      const int64_t end = std::min(line + ahead, info.size);
+      const std::string text = BytesAt(*file, start, end);
+      const size_t size = tokenizer.Cut(text, escape);
+      if (size == text.size() && end < info.size) continue;
+      if (!MayJoin(tokenizer, width)) break;
+      return std::clamp(start + static_cast<int64_t>(size) + 1, line, info.size);
+    }
+  }
+  return line;
 }
 
 }  // namespace headrace::formats

@@ -1,19 +1,19 @@
 #pragma once
 
 #include <string>
-#include <vector>
 
 #include "formats/bytes/text_part.h"
 #include "formats/csv/tokenizer.h"
 
 namespace headrace::formats {
 
-/// Walks the records of a CSV file, passing over blank lines and comments.
+/// Walks the records of a CSV file, passing over blank lines and comments. A record is read as
+/// Spark reads it, unless it is sound only as RFC 4180 reads it and no option forbids that.
 class CsvRecords {
  public:
-  /// Both outlive it.
-  CsvRecords(TextPart& text, const CsvOptions& options)
-      : part_(text), options_(options), tokenizer_(options) {}
+  /// `text` and `options` outlive it. `width` is how many cells a record should have; 0 if unknown.
+  CsvRecords(TextPart& text, const CsvOptions& options, size_t width = 0)
+      : part_(text), options_(options), width_(width), tokenizer_(options) {}
 
   /// Passes over lines, whatever they hold.
   void SkipLines(int64_t count);
@@ -24,31 +24,31 @@ class CsvRecords {
   /// The record's first line, counted within the part.
   int64_t line() const { return line_; }
   const CsvTokenizer& tokens() const { return tokenizer_; }
+  /// The options that Spark needs to read the records so far alike; empty for none.
+  std::string OptionsForSpark() const;
+  /// Whether a quote was still open where the part ended.
+  bool ended_in_quote() const { return ended_in_quote_; }
 
  private:
-  void CutAcrossLines();
+  /// For a line whose quotes are not plain. Returns the size of its record, which it has cut.
+  size_t CutQuoted();
+  /// Cuts the record, across lines if the options allow. Returns its size.
+  size_t CutWith(char escape);
 
   TextPart& part_;
   const CsvOptions& options_;
+  size_t width_;
   CsvTokenizer tokenizer_;
   std::string_view text_;
   int64_t line_ = 0;
+  bool doubled_quotes_ = false;
+  bool joined_lines_ = false;
+  bool ended_in_quote_ = false;
 };
 
-/// What the first records of a CSV file tell.
-struct CsvHead {
-  /// Reads `text`, which starts where the file does.
-  CsvHead(TextPart text, const CsvOptions& options);
-
-  /// The first record's cells and line; none if the file has no record.
-  std::vector<std::string> cells;
-  int64_t line = 0;
-  /// The columns: by the header, made distinct as Spark does, or by position.
-  std::vector<std::string> names;
-  /// How many lines come before the data.
-  int64_t lines_skipped = 0;
-  /// Why the file seems to need other options, or empty.
-  std::string advice;
-};
+/// Where the first record starts that starts at or after `offset`. Line breaks in quotes are known
+/// for such in a record that starts no more than `look_back_bytes` before.
+int64_t RecordStart(storage::FileSystem& files, const storage::FileInfo& info, int64_t offset,
+                    int64_t look_back_bytes, const CsvOptions& options, size_t width);
 
 }  // namespace headrace::formats

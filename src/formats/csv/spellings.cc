@@ -1,6 +1,8 @@
 #include "formats/csv/spellings.h"
 
 #include <fmt/format.h>
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
 
 #include <algorithm>
 
@@ -20,7 +22,30 @@ bool IsGroupedNumber(std::string cell) {
   return cell.find_first_not_of("+-.0123456789") == cell.npos && ParseDouble(cell);
 }
 
+bool HasDecimalComma(std::string cell) {
+  std::erase_if(cell, [](char c) { return c == '.' || c == ' '; });
+  std::ranges::replace(cell, ',', '.');
+  return cell.find_first_not_of("+-.0123456789") == cell.npos && ParseDouble(cell);
+}
+
 }  // namespace
+
+bool IsAmount(std::string_view cell) {
+  bool has_sign = false, has_digit = false;
+  const icu::UnicodeString text = icu::UnicodeString::fromUTF8(cell);
+  for (int32_t at = 0; at < text.length(); at = text.moveIndex32(at, 1)) {
+    const UChar32 c = text.char32At(at);
+    if (u_charType(c) == U_CURRENCY_SYMBOL || c == '%') {
+      has_sign = true;
+    } else if (u_isdigit(c)) {
+      has_digit = true;
+    } else if (!u_isUWhiteSpace(c) &&
+               std::u32string_view(U"+-.,'()").find(c) == std::u32string_view::npos) {
+      return false;
+    }
+  }
+  return has_sign && has_digit;
+}
 
 std::string AdviceOnSpelling(std::span<const std::string> cells) {
   std::vector<std::string> fitting;
@@ -34,9 +59,21 @@ std::string AdviceOnSpelling(std::span<const std::string> cells) {
     return fmt::format("it seems to hold dates such as {}; set dateFormat => {}", cells[0],
                        JoinText(fitting, " or "));
   }
+  const auto amount = std::ranges::find_if(cells, IsAmount);
+  if (amount != cells.end() && std::ranges::all_of(cells, [](auto& cell) {
+        return IsAmount(cell) || IsGroupedNumber(cell);
+      }))
+    return fmt::format("it seems to hold amounts such as {}, and {}", *amount, kAmountAdvice);
   const auto grouped =
       std::ranges::find_if(cells, [](auto& cell) { return cell.find(',') != cell.npos; });
-  if (grouped == cells.end() || !std::ranges::all_of(cells, IsGroupedNumber)) return "";
+  if (grouped == cells.end()) return "";
+  if (!std::ranges::all_of(cells, IsGroupedNumber)) {
+    if (!std::ranges::all_of(cells, HasDecimalComma)) return "";
+    return fmt::format(
+        "it may hold numbers with a decimal comma, such as {}; replace that with a point before a "
+        "cast",
+        *grouped);
+  }
   return fmt::format("it seems to hold numbers such as {}; a DECIMAL in `schemaHints` reads them",
                      *grouped);
 }

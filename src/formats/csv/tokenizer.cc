@@ -46,10 +46,11 @@ inline void CsvTokenizer::AddPlain(std::string_view cell) {
   cells_.push_back(cell.empty() ? options_.null_value : cell);
 }
 
-size_t CsvTokenizer::Cut(std::string_view text) {
+size_t CsvTokenizer::Cut(std::string_view text, char escape) {
+  escape_ = escape;
   cells_.clear();
   if (!rewritten_.empty()) rewritten_.clear();
-  open_quote_ = stray_quote_ = false;
+  open_quote_ = stray_quote_ = escapes_ = stray_escape_ = false;
   const std::string_view line = text.substr(0, text.find('\n'));
   if (options_.separator.size() == 1 && !options_.trim_leading &&
       line.find(options_.quote) == line.npos) {
@@ -99,12 +100,14 @@ bool CsvTokenizer::TakeUntilQuote(std::string& cell) {
   while (!rest_.empty()) {
     const char c = rest_[0];
     rest_.remove_prefix(1);
-    if (c == options_.escape && (rest_.starts_with(options_.quote) || rest_.starts_with(c))) {
+    if (c == escape_ && (rest_.starts_with(options_.quote) || rest_.starts_with(c))) {
+      escapes_ = true;
       cell += rest_[0];
       rest_.remove_prefix(1);
     } else if (c == options_.quote) {
       return true;
     } else {
+      stray_escape_ |= c == escape_;
       cell += c;
     }
   }
@@ -117,7 +120,7 @@ std::string_view CsvTokenizer::TakeQuoted() {
   if (const size_t close = inside.find(options_.quote); close != inside.npos) {
     const std::string_view plain = inside.substr(0, close);
     rest_ = inside.substr(close + 1);
-    if (AtCellEnd() && plain.find(options_.escape) == plain.npos) return plain;
+    if (AtCellEnd() && plain.find(escape_) == plain.npos) return plain;
   }
   rest_ = inside;
   std::string& cell = rewritten_.emplace_back();

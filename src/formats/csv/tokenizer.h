@@ -18,7 +18,8 @@ class CsvTokenizer {
 
   /// Cuts the record at the start of `text`, which ends at a line feed outside quotes or with the
   /// text, and returns its length without that line feed.
-  size_t Cut(std::string_view text);
+  size_t Cut(std::string_view text) { return Cut(text, options_.escape); }
+  size_t Cut(std::string_view text, char escape);
 
   /// Valid while the text is, until the next cut. An empty cell without quotes holds the null
   /// value.
@@ -27,6 +28,10 @@ class CsvTokenizer {
   bool open_quote() const { return open_quote_; }
   /// Whether a quoted cell held a quote that was not escaped.
   bool stray_quote() const { return stray_quote_; }
+  /// Whether a quoted cell held the escape character: before a quote or another, and elsewhere.
+  bool escapes() const { return escapes_; }
+  bool stray_escape() const { return stray_escape_; }
+  bool is_sound() const { return !open_quote_ && !stray_quote_; }
 
  private:
   void CutWithoutQuotes(std::string_view line);
@@ -39,12 +44,15 @@ class CsvTokenizer {
   void AddPlain(std::string_view cell);
 
   const CsvOptions& options_;
+  char escape_ = 0;
   std::string_view rest_;
   std::vector<std::string_view> cells_;
   /// The cells that differ from their text.
   std::deque<std::string> rewritten_;
   bool open_quote_ = false;
   bool stray_quote_ = false;
+  bool escapes_ = false;
+  bool stray_escape_ = false;
 };
 
 }  // namespace headrace::formats

@@ -21,6 +21,10 @@ bool JsonRecords::Next() {
   while (elements_.empty()) {
     if (!NextLine()) return false;
     if (text_[0] == '{') return true;
+    if (text_.starts_with(kByteOrderMark)) {  // Files were joined here.
+      text_.remove_prefix(kByteOrderMark.size());
+      in_block_index_ = false;
+    }
     const std::string_view content = Trim(text_);
     if (content.empty()) continue;
     if (StartsWithComment(content, options_.dialect) &&
@@ -72,6 +76,10 @@ bool JsonRecords::NextValue() {
     if (std::string_view("[], \t\n").find(rest[0]) != kNone) {
       open_arrays_ += (rest[0] == '[') - (rest[0] == ']');
       part_.Take(1, rest[0] == '\n');
+      continue;
+    }
+    if (rest.starts_with(kByteOrderMark)) {
+      part_.Take(kByteOrderMark.size(), 0);
       continue;
     }
     const size_t size = JsonExtent(rest, options_.dialect);

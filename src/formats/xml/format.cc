@@ -157,7 +157,10 @@ class XmlFormat final : public FileFormat {
 
  private:
   TextPart Open(const FilePart& part) const {
-    return {files_, part, encoding_, /*whole_lines=*/false};
+    std::string start(256, '\0');
+    const auto file = files_.Open(part.file.path);
+    start.resize(encoding_.Decode(part.file, ReadRange(*file, 0, part.file.size))->Read(start));
+    return {files_, part, encoding_.Or(DeclaredEncoding(start)), /*whole_lines=*/false};
   }
 
   storage::FileSystem& files_;

@@ -1,6 +1,7 @@
 #include "formats/xml/records.h"
 
 #include <algorithm>
+#include <pugixml.hpp>
 #include <utility>
 
 namespace headrace::formats {
@@ -80,6 +81,17 @@ bool XmlRecords::Next() {
     depth += (tag == Tag::kStart) - (tag == Tag::kEnd);
   }
   return true;
+}
+
+std::string DeclaredEncoding(std::string_view start) {
+  const size_t end = start.find("?>");
+  if (!start.starts_with("<?xml") || end == kNone) return "";
+  pugi::xml_document document;
+  document.load_buffer(start.data(), end + 2, pugi::parse_declaration | pugi::parse_fragment,
+                       pugi::encoding_utf8);
+  const std::string name = Upper(document.first_child().attribute("encoding").value());
+  // A declaration that can be read byte by byte is in none of the wide encodings, whatever it says.
+  return name.starts_with("UTF") ? "" : name;
 }
 
 bool LacksRootEnd(std::string_view head, std::string_view tail) {

@@ -39,6 +39,9 @@ class XmlRecords {
   std::vector<std::string> other_names_;
 };
 
+/// The encoding that the declaration at the start of a file names, or empty.
+std::string DeclaredEncoding(std::string_view start);
+
 /// Whether a file that starts with `head` and ends with `tail` lacks the end of its root element.
 bool LacksRootEnd(std::string_view head, std::string_view tail);
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "formats/csv/records.h"
+#include "formats/csv/head.h"
 #include "spark/scans/records.h"
 
 // Spark cuts records into cells of text, by position. The header of each file says where they go.
@@ -61,12 +61,31 @@ std::string CellSql(const std::string& cell, const DataType& type, const FileSet
                      TypeSql(type), List(formats));
 }
 
+/// Spark's parser would cut records apart that Headrace's own reads whole.
+void CheckQuoting(const FileSet& set, const connectors::ListedFile& file,
+                  const formats::CsvHead& head) {
+  constexpr int kRecordsMax = 10'000;
+  const CsvOptions options = OptionsOf(set);
+  if (!options.may_double_quotes && !options.may_join_lines) return;
+  formats::TextPart text(set.engine().files(), {file.info, 0, file.info.size},
+                         formats::TextEncoding(set.options().all));
+  formats::CsvRecords records(text, options, head.cells.size());
+  records.SkipLines(options.skip_rows);
+  for (int count = 0; count < kRecordsMax && records.Next();) ++count;
+  if (const std::string needed = records.OptionsForSpark(); !needed.empty()) {
+    throw Error("CSV_FORM_AMBIGUOUS", "{} is quoted as spreadsheets save CSV", file.info.path)
+        .Hint("for Spark to read it, set " + needed);
+  }
+}
+
 }  // namespace
 
 Schema LayoutOfCsv(const FileSet& set, const connectors::ListedFile& file) {
   const formats::TextEncoding encoding(set.options().all);
   const formats::CsvHead head({set.engine().files(), {file.info, 0, file.info.size}, encoding},
                               OptionsOf(set));
+  head.CheckForm(set.options().schema ? std::optional(set.options().schema->size()) : std::nullopt);
+  CheckQuoting(set, file, head);
   Schema layout;
   for (const std::string& name : head.names) layout.push_back({name, TypeId::kString});
   return layout;
@@ -81,6 +100,12 @@ Records ReadCsv(const Reading& reading, const Schema& layout) {
   Schema targets = by_name ? layout : reading.schema;
   if (const auto corrupt = by_name ? std::nullopt : options.FindCorruptColumn(targets))
     targets.erase(targets.begin() + static_cast<ptrdiff_t>(*corrupt));
+  if (!by_name) {
+    const Texts names =
+        formats::CsvPositions(FieldNames(layout), FieldNames(targets), reading.ignored);
+    targets.clear();
+    for (const std::string& name : names) targets.push_back({name});
+  }
 
   Input input =
       reading.Start("csv", {"sep", "delimiter", "quote", "escape", "comment", "nullValue",

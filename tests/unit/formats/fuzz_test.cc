@@ -223,6 +223,7 @@ TEST(Fuzz, AvroFiles) { FuzzFiles("avro", {Seed("rides.avro"), Seed("rides.defla
 TEST(Fuzz, OrcFiles) { FuzzFiles("orc", {Seed("rides.orc")}); }
 TEST(Fuzz, XmlFiles) { FuzzFiles("xml", {Seed("rides.xml")}, {{"rowTag", "ride"}}); }
 TEST(Fuzz, CsvFiles) { FuzzFiles("csv", {Seed("rides.csv")}, {{"multiLine", "true"}}); }
+TEST(Fuzz, CsvLines) { FuzzFiles("csv", {Seed("rides.csv"), "a,b\n\"x\n\"\"y\",\"z\\\"\n"}); }
 TEST(Fuzz, JsonFiles) { FuzzFiles("json", {Seed("rides.json")}, {{"allowComments", "true"}}); }
 TEST(Fuzz, JsonDocuments) { FuzzFiles("json", {Seed("rides.json")}, {{"multiLine", "true"}}); }
 

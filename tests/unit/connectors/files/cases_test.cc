@@ -12,7 +12,11 @@ using ::testing::HasSubstr;
 using Reader = connectors::FileSourceSpec::Reader;
 using Texts = std::vector<std::string>;
 
-std::string Text(const YAML::Node& node) { return node.as<std::string>(""); }
+std::string Text(const YAML::Node& node) {
+  if (!node || !node.Tag().ends_with(":binary")) return node.as<std::string>("");
+  const auto bytes = node.as<YAML::Binary>();
+  return {bytes.data(), bytes.data() + bytes.size()};
+}
 
 connectors::FileSourceSpec SpecOf(const YAML::Node& test, const YAML::Node& step,
                                   const LandingZone& zone) {

@@ -32,8 +32,9 @@ struct Sample {
 };
 
 void ExpectSameRowsInAnyParts(const std::string& name, const std::string& head,
-                              const Options& options, std::vector<Sample> samples) {
-  const std::vector<std::string> line_ends = {"\n", "\r\n", "\r", "\n\n"};
+                              const Options& options, std::vector<Sample> samples,
+                              const std::vector<std::string>& line_ends = {"\n", "\r\n", "\r",
+                                                                           "\n\n"}) {
   std::mt19937 random(7);
   for (const auto& [lines, steps] : {std::pair(30, std::vector{1, 2, 3, 7, 50}),
                                      std::pair(12'000, std::vector{70'001, 1 << 30})}) {
@@ -70,6 +71,24 @@ TEST(Parts, AnySizeGivesTheSameCsvRows) {
       {{"1,é€ and more than twelve bytes", R"({"a":1,"s":"é€ and more than twelve bytes"})"},
        {R"(,"x,\"y")", R"({"s":"x,\"y"})"},
        {"2", R"({"a":2,"_corrupt_record":"2"})"}});
+}
+
+TEST(Parts, AnySizeKeepsLineBreaksInQuotes) {
+  ExpectSameRowsInAnyParts("1.csv", "a,s\n", {{"header", "true"}},
+                           {{"1,plain", R"({"a":1,"s":"plain"})"},
+                            {"2,\"x\r\n3,\"\"y\"\"\n\nz\"", R"({"a":2,"s":"x\n3,\"y\"\n\nz"})"},
+                            {"4,\"ends in a break\n\"", R"({"a":4,"s":"ends in a break\n"})"},
+                            {R"(5,"a,b")", R"({"a":5,"s":"a,b"})"}},
+                           {"\n", "\r\n"});
+}
+
+TEST(Parts, ACellTooLongToFindIsRefused) {
+  LandingZone zone;
+  std::string cell;
+  for (int i = 0; i < 50'000; ++i) cell += "line\n";
+  zone.Write("1.csv", "1,\"" + cell + "\"\n");
+  EXPECT_THAT(ErrorOf([&] { ReadInParts(zone, "1.csv", {}, 200'000); }),
+              ::testing::HasSubstr("multiLine"));
 }
 
 TEST(Parts, RecordsMaySpanBlocks) {
