@@ -86,6 +86,8 @@ class FileFormat {
   virtual int64_t PartBytes(const storage::FileInfo& file) const = 0;
   /// Why `file` seems to be half-written, or empty. Reads little of it.
   virtual std::string WhyIncomplete(const storage::FileInfo& /*file*/) const { return ""; }
+  /// Whether such a file can be read all the same, once it is clear that no more will come.
+  virtual bool ReadsIncomplete() const { return true; }
 
   /// A draft of the part's schema, for Settle.
   virtual Schema Infer(const FilePart& /*part*/) const { return FixedSchema(); }

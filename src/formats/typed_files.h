@@ -21,6 +21,7 @@ TypedPart Conforming(Schema stored, TypedPart::Read read_own);
 /// What Parquet, Avro and ORC share: merging the files' schemas, and rescuing what does not fit.
 class TypedFormat : public FileFormat {
  public:
+  bool ReadsIncomplete() const final { return false; }
   Schema Infer(const FilePart& part) const final;
   Schema Settle(std::span<const Schema> drafts) const final;
   std::unique_ptr<kernel::BatchReader> Read(const FilePart& part, ReadRequest request) const final;

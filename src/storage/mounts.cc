@@ -1,10 +1,12 @@
 #include "storage/mounts.h"
 
 #include <algorithm>
+#include <filesystem>
 
 #include "base/error.h"
 #include "storage/forwarding_file_system.h"
 #include "storage/object_stores.h"
+#include "storage/resolved_path.h"
 
 namespace headrace::storage {
 namespace {
@@ -20,7 +22,6 @@ class MountedFiles final : public ForwardingFileSystem {
   MountedFiles(std::shared_ptr<FileSystem> files, std::vector<Mount> mounts)
       : ForwardingFileSystem(std::move(files)), mounts_(std::move(mounts)) {}
 
- private:
   std::string Forward(const std::string& path) override {
     if (auto mounted = Mounted(path, mounts_)) return *std::move(mounted);
     const std::string_view scheme = SchemeOf(path);
@@ -35,6 +36,7 @@ class MountedFiles final : public ForwardingFileSystem {
         .Hint("use s3://, gs:// or abfss://, or map the path with --mount FROM=TO");
   }
 
+ private:
   std::vector<Mount> mounts_;
 };
 
@@ -57,6 +59,27 @@ std::optional<std::string> Mounted(const std::string& path, const std::vector<Mo
     longest = size;
   }
   return best;
+}
+
+std::string ResolvedPath(FileSystem& files, const std::string& path) {
+  namespace fs = std::filesystem;
+  auto* mounted = dynamic_cast<MountedFiles*>(&files);
+  std::string place = mounted ? mounted->Forward(path) : path;
+  if (IsInObjectStore(place)) {
+    const std::string_view scheme = SchemeOf(place);
+    place = fmt::format("{}://{}",
+                        scheme == "s3a"    ? "s3"
+                        : scheme == "abfs" ? "abfss"
+                                           : scheme,
+                        fs::path(place.substr(scheme.size() + 3)).lexically_normal().string());
+  } else {
+    const fs::path absolute = fs::absolute(place.empty() ? "." : place);
+    std::error_code unreadable;
+    const fs::path real = fs::weakly_canonical(absolute, unreadable);
+    place = unreadable ? absolute.lexically_normal() : real;
+  }
+  if (place.size() > 1 && place.ends_with('/')) place.pop_back();
+  return place;
 }
 
 bool IsAbsolute(std::string_view path) { return path.starts_with('/') || !SchemeOf(path).empty(); }

@@ -95,3 +95,9 @@ other formats are refused by name:
   files: {1.xlsx: PK}
   options: {format: excel}
   error: [UNSUPPORTED_FEATURE, excel]
+
+a file's name and path are spelled as in a URL:
+  select: [_metadata]
+  files: {"a b%é.json": '{"a": 1}'}
+  rows: |
+    {"_metadata":{"file_path":"in/a%20b%25é.json","file_name":"a%20b%25é.json","file_size":8,"file_block_start":0,"file_block_length":8,"file_modification_time":"1970-01-01T00:00:01.000Z"}}

@@ -110,3 +110,15 @@ widening needs decimals:
   options: {schemaEvolutionMode: addNewColumnsWithTypeWidening, prefersDecimal: false}
   files: {1.json: "{}"}
   error: [prefersDecimal]
+
+a file that only looks cut short is read by the next update:
+  updates:
+    - files: {1.csv: "a,b\n1,x\nTOTAL"}
+      warnings: [in/1.csv is left for a later update]
+    - files: {2.csv: "a,b\n2"}
+      rows: |
+        {"a":"1","b":"x"}
+        {"a":"TOTAL","_rescued_data":"{\"_corrupt_record\":\"TOTAL\",\"_file_path\":\"in/1.csv\"}"}
+      warnings: [1 cell instead of 2, in/2.csv is left for a later update]
+    - files: {2.csv: "a,b\n2,y\n3"}
+      warnings: [in/2.csv is left for a later update]

@@ -140,3 +140,20 @@ def test_from_pyspark(project):
     project.land("in/1", [{"id": 1, "name": "a"}, {"id": 0}])
     project.run()
     assert project.column("SELECT * FROM names") == ["a"]
+
+
+def test_types_widen_before_a_value_is_rounded(project):
+    project.define(
+        """CREATE STREAMING TABLE t TBLPROPERTIES ('delta.enableTypeWidening' = 'true') AS
+        SELECT from_json(value, NULL, map('schemaLocationKey', 'k', 'schemaEvolutionMode',
+          'addNewColumnsWithTypeWidening')) AS j FROM STREAM read_files('in', format => 'text')"""
+    )
+    for number, value in enumerate([1, 2.5, 2.125, "x"]):
+        project.land(f"in/{number}.txt", [{"a": value}])
+        project.run()
+    assert project.sql("SELECT string(j.a), j._rescued_data FROM t ORDER BY 1") == [
+        (None, '{"a":"x"}'),
+        ("1.000", None),
+        ("2.125", None),
+        ("2.500", None),
+    ]

@@ -1,6 +1,7 @@
 """A file stream that takes S3's notifications from SQS in place of listing."""
 
 import json
+import re
 import uuid
 
 import pytest
@@ -67,6 +68,26 @@ def test_files_come_from_the_queue_once_the_first_listing_is_read(project, landi
     assert counts["ApproximateNumberOfMessagesNotVisible"] == "0"
     landing.define(", backfillInterval => '1 second'")
     assert landing.update() == [1, 2, 3, 4]
+
+
+def test_it_lists_again_when_messages_may_have_expired_or_were_about_other_paths(project, landing):
+    landing.put("in/a/1.json", n=1)
+    assert landing.update() == [1]
+    landing.put("in/a/2.json", n=2)
+    assert landing.update() == [1]
+    # As if the last update had been five days ago.
+    manifest = max(project.table_path("t").glob("_headrace/*/*/*.json"))
+    text, count = re.subn(
+        r'(drainedAt\\?":\s*)(\d+)',
+        lambda found: f"{found[1]}{int(found[2]) - 5 * 86_400_000}",
+        manifest.read_text(),
+    )
+    assert count == 1
+    manifest.write_text(text)
+    assert landing.update() == [1, 2]
+    landing.put("in/a/3.json", n=3)
+    landing.define(", pathGlobFilter => '*.json'")
+    assert landing.update() == [1, 2, 3]
 
 
 def test_messages_outlive_a_failure_and_may_be_repeated_wrapped_or_strange(project, landing):

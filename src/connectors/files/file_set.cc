@@ -15,14 +15,6 @@ namespace {
 
 using Reader = FileSourceSpec::Reader;
 
-std::string FullPath(const FileSourceSpec& spec) {
-  if (spec.path.empty()) throw Error(storage::kPathNotFound, "the path to read is empty");
-  const size_t slash = spec.path.find('/');
-  const bool absolute = slash == 0 || (slash != std::string::npos && spec.path[slash - 1] == ':');
-  return absolute || spec.base_folder.empty() ? spec.path
-                                              : storage::JoinPath(spec.base_folder, spec.path);
-}
-
 std::string DetectFormat(std::span<const ListedFile> files, const std::string& path) {
   const auto refuse = [&](std::string_view reason) {
     throw Error("CF_FAILED_TO_INFER_FORMAT", "the format of {} is not known, as {}", path, reason)
@@ -52,15 +44,24 @@ Field MetadataColumn() {
 }  // namespace
 
 Value FileMetadata(const storage::FileInfo& file) {
-  const std::string path = formats::RepairUtf8(file.path);
+  // As in a URL. Java's URI, which Spark uses, keeps what is not ASCII.
+  const std::string path = formats::RepairUtf8(PercentEncode(file.path, [](unsigned char c) {
+    return c >= 0x80 || std::isalnum(c) ||
+           std::string_view("_-!.~'()*,;:$&+=@/").find(static_cast<char>(c)) !=
+               std::string_view::npos;
+  }));
   return Value::Items{path, storage::BaseName(path), file.size, 0, file.size, file.modified_micros};
 }
 
 FileSet::FileSet(const kernel::Engine& engine, FileSourceSpec spec)
-    : engine_(engine), spec_(std::move(spec)), options_(spec_), path_(FullPath(spec_)) {
+    : engine_(engine),
+      spec_(std::move(spec)),
+      options_(spec_),
+      path_(FullPath(spec_.path, spec_.base_folder)) {
+  if (spec_.path.empty()) throw Error(storage::kPathNotFound, "the path to read is empty");
+  if (spec_.streaming) origin_ = Origin::Of(engine.files(), spec_.path, spec_.base_folder);
   const bool keeps_history = spec_.streaming && !spec_.schema_folder.empty() && !options_.schema;
-  const auto stored =
-      keeps_history ? LoadSchema(engine.files(), spec_.schema_folder) : std::nullopt;
+  const auto stored = keeps_history ? StoredSchema() : std::nullopt;
   if (stored) file_schema_ = *stored;
   if (!options_.format.empty()) file_schema_.format = options_.format;
   if (!file_schema_.format.empty()) MakeFormat();
@@ -77,6 +78,15 @@ FileSet::FileSet(const kernel::Engine& engine, FileSourceSpec spec)
   data_columns_ = schema_.size();
   if (rescues_) schema_.push_back({options_.rescued_column, TypeId::kString});
   if (!FindField(schema_, "_metadata")) schema_.push_back(MetadataColumn());
+}
+
+std::optional<FileSchema> FileSet::StoredSchema() {
+  storage::FileSystem& files = engine_.files();
+  std::optional<FileSchema> own = LoadSchema(files, spec_.schema_folder);
+  auto inherited =
+      InheritSchema(files, spec_.schema_folder, origin_, options_.format, own, options_.listing);
+  inferred_ = inherited.has_value();
+  return inherited ? inherited : own;
 }
 
 void FileSet::MakeFormat() {
@@ -121,6 +131,8 @@ ListedFiles FileSet::Sample(const ListedFiles& files) const {
       break;
   }
   std::ranges::reverse(sample);
+  // The lines before a last one that is cut short show a schema too.
+  if (sample.empty() && !files.empty() && format_->ReadsIncomplete()) sample = {files.front()};
   return sample;
 }
 
@@ -203,7 +215,7 @@ std::string FileSet::WhyIncomplete(const storage::FileInfo& file) const {
   try {
     return format_->WhyIncomplete(file);
   } catch (const Error& error) {
-    if (error.Is(storage::kPathNotFound)) return "it is gone";
+    if (error.Is(storage::kPathNotFound)) return kFileIsGone;
     if (error.Is("FAILED_READ_FILE")) return "";  // Reading it tells what is wrong.
     throw;
   }

@@ -12,6 +12,8 @@
 
 namespace headrace::connectors {
 
+inline constexpr const char* kFileIsGone = "it is gone";
+
 /// Where a source's files are, how they are read, and as which columns. Immutable.
 class FileSet {
  public:
@@ -23,7 +25,9 @@ class FileSet {
   const SourceOptions& options() const { return options_; }
   const formats::FileFormat& format() const { return *format_; }
   const FileSchema& file_schema() const { return file_schema_; }
-  /// Whether `file_schema` was inferred here, and so is not stored yet.
+  /// Of a stream.
+  const Origin& origin() const { return origin_; }
+  /// Whether `file_schema` was inferred or inherited here, and so is not stored yet.
   bool inferred() const { return inferred_; }
 
   /// The columns from files and folders, then that of rescued values, then `_metadata`.
@@ -49,6 +53,7 @@ class FileSet {
   std::string WhyIncomplete(const storage::FileInfo& file) const;
 
  private:
+  std::optional<FileSchema> StoredSchema();
   void MakeFormat();
   formats::FormatSpec FormatSpec() const;
   Schema Infer(const formats::FileFormat& format, std::span<const ListedFile> files,
@@ -62,6 +67,7 @@ class FileSet {
   FileSourceSpec spec_;
   SourceOptions options_;
   std::string path_;
+  Origin origin_;
   std::unique_ptr<formats::FileFormat> format_;
   FileSchema file_schema_;
   bool inferred_ = false;

@@ -3,6 +3,7 @@
 #include "connectors/files/file_rows.h"
 #include "connectors/files/file_stream.h"
 #include "connectors/files/file_survey.h"
+#include "connectors/files/seen_files.h"
 
 namespace headrace::connectors {
 namespace {
@@ -26,6 +27,7 @@ class BatchSource final : public FileSource<kernel::Source> {
 
 class StreamSource final : public FileSource<dataflow::StreamSource>,
                            public Ringer,
+                           public dataflow::RecognizesPositions,
                            public dataflow::Surveyable {
  public:
   using FileSource::FileSource;
@@ -38,6 +40,12 @@ class StreamSource final : public FileSource<dataflow::StreamSource>,
   std::unique_ptr<dataflow::StreamCursor> Open(const std::optional<dataflow::Position>& position,
                                                const std::string& folder) const override {
     return OpenFileStream(set, position, folder, bell);
+  }
+
+  dataflow::Kinship KinshipWith(const dataflow::Position& position,
+                                const std::string& folder) const override {
+    return SeenFiles::KinshipWith(set->engine().files(), set->origin(), set->options().listing,
+                                  folder, position);
   }
 
   dataflow::Outlook Ahead(const std::optional<dataflow::Position>& position,

@@ -1,7 +1,9 @@
 #include "connectors/files/file_stream.h"
 
 #include <mutex>
+#include <nlohmann/json.hpp>
 #include <set>
+#include <unordered_set>
 #include <utility>
 
 #include "base/error.h"
@@ -11,10 +13,14 @@
 #include "connectors/files/notifications.h"
 #include "connectors/files/schema_changes.h"
 #include "connectors/files/seen_files.h"
+#include "connectors/files/unfinished_files.h"
 #include "dataflow/backlog.h"
+#include "storage/resolved_path.h"
 
 namespace headrace::connectors {
 namespace {
+
+using Json = nlohmann::json;
 
 /// Stops the reading of one slice when its files have fields that belong in the schema.
 class Evolver {
@@ -79,47 +85,34 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
                    ? std::make_unique<FolderWatch>(set_->engine().files(), set_->spec().local_path,
                                                    bell)
                    : nullptr),
-        seen_(set_->engine().files(), folder, position.value_or(dataflow::Position())),
+        seen_(set_->engine().files(), set_->origin(), folder,
+              position.value_or(dataflow::Position())),
         skips_existing_(!position && !set_->options().include_existing_files),
-        notifications_(Notifications::For(set_, position ? position->json : "{}")) {
-    Refresh();
+        notifications_(Notifications::For(set_, JsonOf(position))),
+        unfinished_(*set_, watch_.get(), JsonOf(position)) {
+    Look();
   }
 
-  bool Refresh() final {
-    ListedFiles found = ListUnseen(/*whole=*/next_ < waiting_.size());
-    waiting_.clear();
-    marked_.clear();
-    next_ = 0;
-    std::vector<std::string> changed;
-    for (ListedFile& file : found) {
-      const SeenFiles::Stamp* stamp = seen_.Find(file.relative);
-      const bool resized = stamp && stamp->size != file.info.size;
-      if (!stamp || set_->options().allow_overwrites) {
-        (skips_existing_ ? marked_ : waiting_).push_back(std::move(file));
-        continue;
-      }
-      if (told_of_.insert(file.info.path).second) changed.push_back(file.info.path);
-      // A new time alone, as a copy of the folder gives, is not told of for ever.
-      if (!resized) marked_.push_back(std::move(file));
-    }
-    if (changed.empty()) return true;
-    Warn(
-        fmt::format("changed after being read, and not read again: {}; a full refresh reads all "
-                    "files afresh, and allowOverwrites => true reads a changed file again whole",
-                    NameSome(changed)));
+  bool Refresh() override {
+    unfinished_.LookAgain();
+    Look();
     return true;
   }
 
   std::optional<dataflow::Slice> Next() override {
     if (notifications_ && next_ == waiting_.size()) notifications_->Acknowledge();
     ListedFiles files = TakeFiles();
-    const bool has_listed = notifications_ && notifications_->listed();
-    if (!std::exchange(skips_existing_, false) && files.empty() && !has_listed) return std::nullopt;
+    const bool moves =
+        (notifications_ && notifications_->must_record()) || unfinished_.must_record();
+    if (!std::exchange(skips_existing_, false) && files.empty() && !moves) return std::nullopt;
     if (set_->options().evolution == Evolution::kAddNewColumnsWithTypeWidening)
       WidenFor(*set_, files);
     marked_.insert(marked_.end(), files.begin(), files.end());
     dataflow::Position end = seen_.Add(std::exchange(marked_, {}));
-    if (notifications_) end.json = notifications_->PositionAfter(next_ == waiting_.size());
+    Json json = Json::object();
+    if (notifications_) notifications_->Record(json, next_ == waiting_.size());
+    unfinished_.Record(json);
+    end.json = json.dump();
     return dataflow::Slice{FileTable(set_, files, HandlerFor(files)), std::move(end)};
   }
 
@@ -130,6 +123,48 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
   }
 
  private:
+  static Json JsonOf(const std::optional<dataflow::Position>& position) {
+    return position ? Json::parse(position->json) : Json::object();
+  }
+
+  /// Whether a link on the source's path has been changed.
+  bool IsRedirected() const {
+    const FileSourceSpec& spec = set_->spec();
+    const Origin& origin = set_->origin();
+    std::string folder = FullPath(spec.path, spec.base_folder);
+    folder.resize(folder.size() - origin.pattern.size());
+    return storage::ResolvedPath(set_->engine().files(), folder) != origin.folder;
+  }
+
+  void Look() {
+    // The flow is planned again, as for a new column.
+    if (IsRedirected())
+      throw Error(kSchemaEvolved, "{} leads to another folder now", set_->spec().path);
+    ListedFiles found = ListUnseen(/*whole=*/next_ < waiting_.size());
+    waiting_.clear();
+    marked_.clear();
+    next_ = 0;
+    std::vector<std::string> changed;
+    std::unordered_set<std::string> names;
+    for (ListedFile& file : found) {
+      if (!names.insert(seen_.NameOf(file.relative)).second) continue;
+      const SeenFiles::Stamp* stamp = seen_.Find(file.relative);
+      const bool resized = stamp && stamp->size != file.info.size;
+      if (!stamp || set_->options().allow_overwrites) {
+        (skips_existing_ ? marked_ : waiting_).push_back(std::move(file));
+        continue;
+      }
+      if (told_of_.insert(file.info.path).second) changed.push_back(file.info.path);
+      // A new time alone, as a copy of the folder gives, is not told of for ever.
+      if (!resized) marked_.push_back(std::move(file));
+    }
+    if (changed.empty()) return;
+    Warn(
+        fmt::format("changed after being read, and not read again: {}; a full refresh reads all "
+                    "files afresh, and allowOverwrites => true reads a changed file again whole",
+                    NameSome(changed)));
+  }
+
   /// The files that are new or changed. Unless `whole`, a watch may spare most of the looking.
   ListedFiles ListUnseen(bool whole) {
     ListingHooks hooks{.wanted = [&](const storage::FileInfo& file, std::string_view relative) {
@@ -152,13 +187,9 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
     ListedFiles files;
     for (int64_t bytes = 0;
          next_ < waiting_.size() && std::ssize(files) < options.trigger_files_max; ++next_) {
-      const ListedFile& file = waiting_[next_];
+      ListedFile& file = waiting_[next_];
       if (!files.empty() && file.info.size > options.trigger_bytes_max - bytes) break;
-      if (const std::string why = set_->WhyIncomplete(file.info); !why.empty()) {
-        if (told_of_.insert(file.info.path + why).second)
-          Warn(fmt::format("{} is left for a later update, as {}", file.info.path, why));
-        continue;
-      }
+      if (unfinished_.Holds(file)) continue;
       bytes += file.info.size;
       files.push_back(file);
     }
@@ -177,6 +208,7 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
   /// Whether a first slice is owed that marks the files at hand without reading them.
   bool skips_existing_;
   std::unique_ptr<Notifications> notifications_;
+  UnfinishedFiles unfinished_;
   ListedFiles waiting_;
   size_t next_ = 0;
   /// Files that the next slice marks as read, though it does not read them.
@@ -190,6 +222,8 @@ std::unique_ptr<dataflow::StreamCursor> OpenFileStream(
     FileSetPtr set, const std::optional<dataflow::Position>& position, const std::string& folder,
     const std::shared_ptr<Bell>& bell) {
   const std::string& history = set->spec().schema_folder;
+  if (!history.empty() && !set->options().schema)
+    StoreOrigin(set->engine().files(), history, set->origin());
   if (set->inferred() && !history.empty() &&
       !StoreSchema(set->engine().files(), history, set->file_schema())) {
     throw Error(kSchemaEvolved, "another schema has been stored for {}", set->Describe());

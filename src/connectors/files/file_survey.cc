@@ -23,32 +23,33 @@ ListedFiles FilesAtHand(const FileSet& set) {
 dataflow::Outlook FilesAhead(const FileSet& set, const std::optional<dataflow::Position>& position,
                              const std::string& folder) {
   if (!position && !set.options().include_existing_files) return {.moves = true};
-  const SeenFiles seen(set.engine().files(), folder, position.value_or(dataflow::Position()));
-  int64_t count = 0, bytes = 0;
+  const SeenFiles seen(set.engine().files(), set.origin(), folder,
+                       position.value_or(dataflow::Position()));
+  std::unordered_set<std::string> names;
+  int64_t bytes = 0;
   for (const ListedFile& file : set.List()) {
     const SeenFiles::Stamp* stamp = seen.Find(file.relative);
     const bool is_changed = stamp && (stamp->size != file.info.size ||
                                       stamp->modified_micros != file.info.modified_micros);
     if (stamp && !(is_changed && set.options().allow_overwrites)) continue;
-    ++count;
-    bytes += file.info.size;
+    if (names.insert(seen.NameOf(file.relative)).second) bytes += file.info.size;
   }
-  if (count == 0) return {};
-  return {.unread = CountText(count, "file"), .bytes = bytes, .moves = true};
+  if (names.empty()) return {};
+  return {.unread = CountText(std::ssize(names), "file"), .bytes = bytes, .moves = true};
 }
 
 std::string FilesLost(const FileSet& set, const dataflow::Position& position,
                       const std::string& folder) {
-  const SeenFiles seen(set.engine().files(), folder, position);
-  std::vector<std::string_view> gone = seen.Paths();
+  const SeenFiles seen(set.engine().files(), set.origin(), folder, position);
+  std::vector<std::string_view> gone = seen.Names();
   const int64_t read = std::ssize(gone);
   if (read > 0 && !set.options().include_existing_files)
     return fmt::format("with includeExistingFiles = false, no file now at {} is read again",
                        set.spec().path);
   const ListedFiles files = FilesAtHand(set);
-  std::unordered_set<std::string_view> present;
-  for (const ListedFile& file : files) present.insert(file.relative);
-  std::erase_if(gone, [&](std::string_view path) { return present.contains(path); });
+  std::unordered_set<std::string> present;
+  for (const ListedFile& file : files) present.insert({file.relative, seen.NameOf(file.relative)});
+  std::erase_if(gone, [&](std::string_view name) { return present.contains(std::string(name)); });
   if (gone.empty()) return "";
   return fmt::format("{} no longer holds {} of the {} read from it, such as {}", set.spec().path,
                      gone.size(), CountText(read, "file"), gone[0]);

@@ -190,7 +190,10 @@ std::optional<Value> PathValue(const FileSet& set, const ListedFile& file, size_
       (options.partition_columns && std::ranges::any_of(*options.partition_columns, is_field));
   if (!named && (!options.schema || options.partition_columns)) return std::nullopt;
   auto value = PartitionValue(file, field, set.spec().settings.zone);
-  return named && !value ? Value() : value;
+  if (!named || value) return value;
+  // The source's path may have been narrowed to one partition's folder.
+  return PartitionValue({file.info, file.info.path}, field, set.spec().settings.zone)
+      .value_or(Value());
 }
 
 kernel::TablePtr FileTable(FileSetPtr set, ListedFiles files, NewFieldsHandler on_new_fields) {

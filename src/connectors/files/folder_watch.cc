@@ -5,6 +5,7 @@
 #include <sys/inotify.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <utility>
 
@@ -16,6 +17,7 @@ namespace {
 constexpr int kQuietRestPerLook = 20;
 constexpr int kBusyRestPerLook = 200;
 constexpr std::chrono::seconds kBusyRestMin{5};
+constexpr std::chrono::minutes kWritePauseMax{1};
 
 /// A file is news once it is complete; a folder, at once.
 bool IsNews(const inotify_event& event) {
@@ -54,6 +56,8 @@ void FolderWatch::Listen(const std::stop_token& stop) {
     for (ssize_t at = 0; at < size;) {
       const auto& event = *reinterpret_cast<const inotify_event*>(&buffer[at]);
       if (IsNews(event)) news_[event.wd].insert(event.name);
+      if (event.len > 0 && (event.mask & IN_MODIFY)) writes_[{event.wd, event.name}] = Clock::now();
+      if (event.len > 0 && (event.mask & IN_CLOSE_WRITE)) writes_.erase({event.wd, event.name});
       missed_some_ |= (event.mask & (IN_Q_OVERFLOW | IN_IGNORED)) != 0;
       at += static_cast<ssize_t>(sizeof event + event.len);
     }
@@ -66,8 +70,8 @@ void FolderWatch::Listen(const std::stop_token& stop) {
 std::vector<storage::FileInfo> FolderWatch::ListWhole(const std::string& path) {
   Folder& folder = folders_[path] = {};
   if (const auto local = local_path_(path)) {
-    folder.watch =
-        ::inotify_add_watch(events_, local->c_str(), IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE);
+    folder.watch = ::inotify_add_watch(events_, local->c_str(),
+                                       IN_CLOSE_WRITE | IN_MOVED_TO | IN_CREATE | IN_MODIFY);
   }
   std::vector<storage::FileInfo> entries = files_.List(path);
   for (const storage::FileInfo& entry : entries) {
@@ -94,12 +98,25 @@ std::vector<storage::FileInfo> FolderWatch::ListNews(const std::string& path, co
   return entries;
 }
 
+bool FolderWatch::IsBeingWritten(const std::string& path) {
+  const size_t name_at = path.rfind('/') + 1;
+  const std::lock_guard lock(mutex_);
+  // A folder is listed as it was spelled, with or without a last slash.
+  return std::ranges::any_of(std::array{name_at, name_at - 1}, [&](size_t size) {
+    const auto folder = folders_.find(path.substr(0, size));
+    return folder != folders_.end() &&
+           writes_.contains({folder->second.watch, path.substr(name_at)});
+  });
+}
+
 void FolderWatch::Look(bool whole, const std::function<void(const EntriesOf&)>& walk) {
   std::unique_lock lock(mutex_);
   const News news = std::exchange(news_, {});
   whole |= std::exchange(missed_some_, false);
-  lock.unlock();
   const Clock::time_point start = Clock::now();
+  // A change of a file's time or length is told as a write, and no closing follows it.
+  std::erase_if(writes_, [&](const auto& write) { return start - write.second > kWritePauseMax; });
+  lock.unlock();
   const Clock::duration rest =
       news.empty() ? whole_took_ * kQuietRestPerLook
                    : std::max<Clock::duration>(whole_took_ * kBusyRestPerLook, kBusyRestMin);

@@ -25,6 +25,10 @@ class FolderWatch {
   /// machine may write to the folder, and the kernel tells nothing of that.
   void Look(bool whole, const std::function<void(const EntriesOf&)>& walk);
 
+  /// Whether the kernel has told of a write to a listed file within the last minute, and not yet of
+  /// its closing.
+  bool IsBeingWritten(const std::string& path);
+
  private:
   using Clock = std::chrono::steady_clock;
   /// Names, by the watch of their folder.
@@ -50,6 +54,8 @@ class FolderWatch {
 
   std::mutex mutex_;
   News news_;
+  /// When each open file was last written, by watch and name.
+  std::map<std::pair<int, std::string>, Clock::time_point> writes_;
   bool missed_some_ = true;
   std::jthread listener_;
 };

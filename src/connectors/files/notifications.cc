@@ -16,6 +16,8 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr const char* kListed = "listedAt";
+constexpr const char* kDrained = "drainedAt";
+constexpr const char* kScope = "scope";
 
 /// Adds "bucket/key" for each object that a message tells of, be it S3's own or passed on by
 /// SNS. Throws a Json::exception for any other.
@@ -53,10 +55,18 @@ int64_t BackfillMillis(const Options& options) {
               *text);
 }
 
+/// What decides which messages reach the stream and count for it.
+std::string ScopeOf(const FileSet& set) {
+  const ListingOptions& listing = set.options().listing;
+  return storage::PathSegment(
+      fmt::format("{} {} {} {} {} {} {}", set.spec().path, set.options().all.Text("queueUrl", ""),
+                  listing.name_glob.value_or("*"), listing.modified_after_micros,
+                  listing.modified_before_micros, listing.strict_glob, listing.recursive));
+}
+
 }  // namespace
 
-std::unique_ptr<Notifications> Notifications::For(const FileSetPtr& set,
-                                                  const std::string& position) {
+std::unique_ptr<Notifications> Notifications::For(const FileSetPtr& set, const Json& position) {
   const Options& options = set->options().all;
   const std::string& path = set->spec().path;
   const bool in_s3 = path.starts_with("s3://") || path.starts_with("s3a://");
@@ -65,14 +75,20 @@ std::unique_ptr<Notifications> Notifications::For(const FileSetPtr& set,
   return std::make_unique<Notifications>(set, position);
 }
 
-Notifications::Notifications(FileSetPtr set, const std::string& position)
+Notifications::Notifications(FileSetPtr set, const Json& position)
     : set_(std::move(set)),
       queue_(set_->options().all.Text("queueUrl", ""), set_->options().all.Text("region", ""),
              TrustedCertificates()),
       backfill_millis_(BackfillMillis(set_->options().all)),
-      listed_millis_(Json::parse(position).value(kListed, int64_t{0})) {}
+      listed_millis_(
+          position.value(kScope, "") == ScopeOf(*set_) ? position.value(kListed, int64_t{0}) : 0),
+      drained_millis_(position.value(kDrained, listed_millis_)),
+      recorded_millis_(drained_millis_),
+      // The rest allows for machines whose clocks differ.
+      trusted_millis_(queue_.RetentionMillis() / 2) {}
 
 ListedFiles Notifications::Look(ListingHooks hooks) {
+  const int64_t start_millis = NowMillis();
   for (const std::string& body : queue_.Drain()) {
     try {
       AddObjects(Json::parse(body), objects_);
@@ -82,9 +98,11 @@ ListedFiles Notifications::Look(ListingHooks hooks) {
       listed_millis_ = 0;
     }
   }
+  draining_millis_ = queue_.is_dry() ? start_millis : 0;
+  if (NowMillis() - drained_millis_ >= trusted_millis_) listed_millis_ = 0;
   // The listing comes second, and so has all that those messages tell of.
   if (listed_millis_ == 0 || NowMillis() - listed_millis_ >= backfill_millis_) {
-    listing_millis_ = NowMillis();
+    listing_millis_ = draining_millis_ = NowMillis();
     return set_->List(hooks);
   }
   const std::string& path = set_->spec().path;
@@ -110,11 +128,20 @@ ListedFiles Notifications::Look(ListingHooks hooks) {
 void Notifications::Acknowledge() {
   queue_.Acknowledge();
   objects_.clear();
+  drained_millis_ = std::max(drained_millis_, draining_millis_);
 }
 
-std::string Notifications::PositionAfter(bool all) {
+bool Notifications::must_record() const {
+  return listing_millis_ > listed_millis_ ||
+         draining_millis_ - recorded_millis_ >= trusted_millis_ / 2;
+}
+
+void Notifications::Record(Json& position, bool all) {
   if (all) listed_millis_ = std::max(listed_millis_, listing_millis_);
-  return Json{{kListed, listed_millis_}}.dump();
+  recorded_millis_ = all ? std::max(drained_millis_, draining_millis_) : drained_millis_;
+  position[kListed] = listed_millis_;
+  position[kDrained] = recorded_millis_;
+  position[kScope] = ScopeOf(*set_);
 }
 
 }  // namespace headrace::connectors

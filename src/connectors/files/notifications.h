@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <nlohmann/json_fwd.hpp>
 #include <set>
 
 #include "connectors/files/file_set.h"
@@ -9,20 +10,21 @@
 namespace headrace::connectors {
 
 /// Finds a stream's new files in S3's notifications. It lists the source until one listing has been
-/// read to its end, and again after each `backfillInterval`.
+/// read to its end, and again after each `backfillInterval`, when its path or filters change, and
+/// when messages may have expired unread.
 class Notifications {
  public:
-  /// Null unless the source is in S3 and names a queue. `position` is the JSON of the stream's.
-  static std::unique_ptr<Notifications> For(const FileSetPtr& set, const std::string& position);
+  /// Null unless the source is in S3 and names a queue.
+  static std::unique_ptr<Notifications> For(const FileSetPtr& set, const nlohmann::json& position);
 
-  Notifications(FileSetPtr set, const std::string& position);
+  Notifications(FileSetPtr set, const nlohmann::json& position);
 
   /// All files that may be new.
   ListedFiles Look(ListingHooks hooks);
-  /// Whether the last Look listed, which the position should record even if it found nothing.
-  bool listed() const { return listing_millis_ > listed_millis_; }
-  /// The JSON of a position, after some of those files or after all.
-  std::string PositionAfter(bool all);
+  /// Whether the position should be stored even if the last Look found nothing.
+  bool must_record() const;
+  /// Adds to a position, after some of those files or after all.
+  void Record(nlohmann::json& position, bool all);
   /// Call it once all those files have been committed.
   void Acknowledge();
 
@@ -35,6 +37,13 @@ class Notifications {
   /// When the last listing began that was read to its end, and the last of all; 0 for none.
   int64_t listed_millis_;
   int64_t listing_millis_ = 0;
+  /// When the last Look began that emptied the queue and was read to its end; what the position
+  /// says of that; and when the last Look began, if it emptied the queue.
+  int64_t drained_millis_;
+  int64_t recorded_millis_;
+  int64_t draining_millis_ = 0;
+  /// For how long after `drained_millis_` no message can have expired.
+  int64_t trusted_millis_;
 };
 
 }  // namespace headrace::connectors

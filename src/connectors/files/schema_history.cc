@@ -2,7 +2,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "connectors/files/schema_changes.h"
 #include "types/schema_json.h"
+
+#include <algorithm>
 
 namespace headrace::connectors {
 namespace {
@@ -12,6 +15,16 @@ constexpr std::string_view kHeading = "headrace file schema 1";
 
 std::string PathOf(const std::string& folder, int64_t number) {
   return storage::JoinPath(folder, fmt::format("{:010}", number));
+}
+
+constexpr std::string_view kOriginHeading = "headrace file origin 1\n";
+
+std::optional<Origin> LoadOrigin(storage::FileSystem& files, const std::string& folder) {
+  const std::string path = storage::JoinPath(folder, "origin");
+  if (!files.Stat(path)) return std::nullopt;
+  const std::string text = files.ReadAll(path);
+  if (!text.starts_with(kOriginHeading)) return std::nullopt;
+  return Origin::FromLine(std::string_view(text).substr(kOriginHeading.size()));
 }
 
 }  // namespace
@@ -28,6 +41,31 @@ std::optional<FileSchema> LoadSchema(storage::FileSystem& files, const std::stri
                 PathOf(folder, last));
   }
   return FileSchema{last, lines[1], SchemaFromJson(lines[2]), SchemaFromJson(lines[3])};
+}
+
+std::optional<FileSchema> InheritSchema(storage::FileSystem& files, const std::string& folder,
+                                        const Origin& origin, std::string_view format,
+                                        const std::optional<FileSchema>& own,
+                                        const ListingOptions& listing) {
+  std::optional<FileSchema> best;
+  for (const storage::FileInfo& other : files.List(folder.substr(0, folder.rfind('/')))) {
+    if (!other.is_directory || storage::BaseName(other.path) == storage::BaseName(folder)) continue;
+    std::optional<FileSchema> schema = LoadSchema(files, other.path);
+    if (!schema || (!format.empty() && !EqualsIgnoreCase(format, schema->format))) continue;
+    if (best && schema->number <= best->number) continue;
+    if (own && (schema->number <= own->number || !NewFieldNames(schema->data, own->data).empty()))
+      continue;
+    std::optional<Origin> then = LoadOrigin(files, other.path);
+    if (!then) then = Origin::OfFolder(files, other.path, origin);
+    if (then && KinshipOf(files, *then, origin, listing) >= dataflow::Kinship::kOverlapping)
+      best = std::move(schema);
+  }
+  return best;
+}
+
+void StoreOrigin(storage::FileSystem& files, const std::string& folder, const Origin& origin) {
+  if (LoadOrigin(files, folder) == origin) return;
+  files.Put(storage::JoinPath(folder, "origin"), std::string(kOriginHeading) + origin.ToLine());
 }
 
 bool StoreSchema(storage::FileSystem& files, const std::string& folder, const FileSchema& schema) {

@@ -3,16 +3,23 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <filesystem>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
 #include "base/uuid.h"
+#include "storage/resolved_path.h"
 
 namespace headrace::connectors {
 namespace {
 
-// After this and a count, a line for each file: size, modification time and escaped path.
-constexpr std::string_view kHeading = "headrace seen files 1:";
+// After one of these and a count come, from version 2 on, a line with the origin, and then a line
+// for each file: size, modification time and escaped name.
+constexpr std::string_view kFirstHeading = "headrace seen files 1:";
+constexpr std::string_view kHeading = "headrace seen files 2:";
+
+constexpr const char* kListPrefix = "seen-";
 
 bool IsPlain(unsigned char c) { return c > ' ' && c != '%'; }
 
@@ -24,13 +31,95 @@ bool TakeNumber(std::string_view& text, int64_t& number, char then) {
   return true;
 }
 
+/// Tells a copy from another file of its name, by the size and the bytes at both ends.
+bool IsCopy(storage::FileSystem& files, const storage::FileInfo& a, const storage::FileInfo& b) {
+  const auto ends = [&](const storage::FileInfo& info) {
+    const int64_t size = std::min<int64_t>(info.size, 64 << 10);
+    std::string bytes(2 * size, '\0');
+    const auto file = files.Open(info.path);
+    file->ReadAt(0, std::span(bytes).first(size));
+    file->ReadAt(info.size - size, std::span(bytes).last(size));
+    return bytes;
+  };
+  return a.size == b.size && ends(a) == ends(b);
+}
+
 }  // namespace
 
-SeenFiles::SeenFiles(storage::FileSystem& files, std::string folder,
+SeenFiles::SeenFiles(storage::FileSystem& files, Origin origin, std::string folder,
                      const dataflow::Position& position)
-    : files_(files), folder_(std::move(folder)) {
-  for (const std::string& name : position.files) Load(name);
+    : files_(files), origin_(std::move(origin)), folder_(std::move(folder)) {
+  std::optional<Origin> then = origin_;
+  for (const std::string& name : position.files) then = Load(name);
+  if (then != origin_) {
+    if (!then) then = Origin::OfFolder(files_, folder_, origin_);
+    if (!then) {
+      throw Error("STREAM_SOURCE_AMBIGUOUS", "it is not known where the files listed in {} lay",
+                  folder_)
+          .Hint(
+              "read one more file under the earlier path before changing it, or use "
+              "--full-refresh");
+    }
+    Rebase(*then);
+  }
   Index(0);
+}
+
+dataflow::Kinship SeenFiles::KinshipWith(storage::FileSystem& files, const Origin& origin,
+                                         const ListingOptions& listing, const std::string& folder,
+                                         const dataflow::Position& position) {
+  if (position.files.empty() || !position.files.back().starts_with(kListPrefix))
+    return dataflow::Kinship::kNone;
+  // All lists have one origin, and the last is the shortest.
+  std::optional<Origin> then = SeenFiles(files, origin, folder, {}).Load(position.files.back());
+  if (!then) then = Origin::OfFolder(files, folder, origin);
+  return then ? KinshipOf(files, *then, origin, listing) : dataflow::Kinship::kSameKind;
+}
+
+void SeenFiles::Rebase(const Origin& then) {
+  lists_.clear();  // The next Add writes all entries again, under the new origin.
+  const std::vector<Move> moves = MovesSince(files_, then, origin_);
+  if (moves.empty() && then.folder == origin_.folder) return;
+  const std::string paths = std::exchange(paths_, "");
+  for (Entry entry : std::exchange(entries_, {})) {
+    std::string location = FullPath(paths.substr(entry.path_at, entry.path_size), then.folder);
+    Follow(moves, location, entry.stamp);
+    Append(NameAt(location), entry.stamp);
+  }
+}
+
+void SeenFiles::Follow(std::span<const Move> moves, std::string& location, Stamp& stamp) const {
+  for (const Move& move : moves) {
+    const auto rest = PathWithin(move.from, location);
+    if (!rest) continue;
+    const std::string moved = storage::JoinPath(move.to, *rest);
+    const auto old_file = files_.Stat(location), new_file = files_.Stat(moved);
+    const bool is_still_listed = PathWithin(origin_.folder, location).has_value();
+    const bool follows = old_file
+                             ? !is_still_listed && new_file && IsCopy(files_, *old_file, *new_file)
+                         : new_file ? move.is_whole || new_file->size == stamp.size
+                                    : move.is_whole && !is_still_listed;
+    if (!follows) continue;
+    if (old_file && old_file->modified_micros == stamp.modified_micros)
+      stamp.modified_micros = new_file->modified_micros;
+    location = moved;
+    return;
+  }
+}
+
+std::string SeenFiles::NameAt(const std::string& location) const {
+  return std::string(PathWithin(origin_.folder, location).value_or(location));
+}
+
+std::string SeenFiles::NameOf(std::string_view relative) const {
+  if (!origin_.folder.starts_with('/')) return std::string(relative);
+  std::filesystem::path path = origin_.folder;
+  std::error_code gone;
+  for (const std::filesystem::path& segment : std::filesystem::path(relative)) {
+    if (is_symlink(path /= segment, gone))
+      return NameAt(storage::ResolvedPath(files_, storage::JoinPath(origin_.folder, relative)));
+  }
+  return std::string(relative);
 }
 
 size_t SeenFiles::SlotOf(std::string_view relative) const {
@@ -41,21 +130,26 @@ size_t SeenFiles::SlotOf(std::string_view relative) const {
 }
 
 const SeenFiles::Stamp* SeenFiles::Find(std::string_view relative) const {
-  const uint32_t position = slots_[SlotOf(relative)];
+  const Stamp* stamp = Named(relative);
+  return stamp ? stamp : Named(NameOf(relative));
+}
+
+const SeenFiles::Stamp* SeenFiles::Named(std::string_view name) const {
+  const uint32_t position = slots_[SlotOf(name)];
   return position == 0 ? nullptr : &entries_[position - 1].stamp;
 }
 
-std::vector<std::string_view> SeenFiles::Paths() const {
+std::vector<std::string_view> SeenFiles::Names() const {
   std::vector<std::string_view> paths;
   for (const Entry& entry : entries_) {
-    if (Find(PathOf(entry)) == &entry.stamp) paths.push_back(PathOf(entry));
+    if (Named(PathOf(entry)) == &entry.stamp) paths.push_back(PathOf(entry));
   }
   return paths;
 }
 
-void SeenFiles::Append(std::string_view relative, Stamp stamp) {
-  entries_.push_back({stamp, paths_.size(), relative.size()});
-  paths_ += relative;
+void SeenFiles::Append(std::string_view name, Stamp stamp) {
+  entries_.push_back({stamp, paths_.size(), name.size()});
+  paths_ += name;
 }
 
 void SeenFiles::Index(size_t first) {
@@ -68,10 +162,12 @@ void SeenFiles::Index(size_t first) {
 }
 
 dataflow::Position SeenFiles::Add(std::span<const ListedFile> files) {
-  for (const ListedFile& file : files)
-    Append(file.relative, {file.info.size, file.info.modified_micros});
+  for (const ListedFile& file : files) {
+    Append(Named(file.relative) ? file.relative : NameOf(file.relative),
+           {file.info.size, file.info.modified_micros});
+  }
   Index(entries_.size() - files.size());
-  List list{"seen-" + NewUuid(), files.size()};
+  List list{kListPrefix + NewUuid(), lists_.empty() ? entries_.size() : files.size()};
   for (; !lists_.empty() && lists_.back().count <= 2 * list.count; lists_.pop_back())
     list.count += lists_.back().count;
   Write(list);
@@ -81,13 +177,20 @@ dataflow::Position SeenFiles::Add(std::span<const ListedFile> files) {
   return position;
 }
 
-void SeenFiles::Load(const std::string& name) {
+std::optional<Origin> SeenFiles::Load(const std::string& name) {
   const std::string path = storage::JoinPath(folder_, name);
   const std::string text = files_.ReadAll(path);
   std::string_view rest = std::string_view(text).substr(std::min(text.size(), kHeading.size() + 1));
   const size_t first = entries_.size();
   int64_t count = -1;
-  bool sound = text.starts_with(kHeading) && TakeNumber(rest, count, '\n');
+  bool sound = TakeNumber(rest, count, '\n');
+  std::optional<Origin> origin;
+  if (!text.starts_with(kFirstHeading)) {
+    const std::string_view line = rest.substr(0, rest.find('\n'));
+    origin = Origin::FromLine(line);
+    sound &= text.starts_with(kHeading) && origin && line.size() < rest.size();
+    rest.remove_prefix(line.size() + sound);
+  }
   for (Stamp stamp; sound && !rest.empty();) {
     sound = TakeNumber(rest, stamp.size, ' ') && TakeNumber(rest, stamp.modified_micros, ' ');
     const std::string_view escaped = rest.substr(0, rest.find('\n'));
@@ -101,19 +204,20 @@ void SeenFiles::Load(const std::string& name) {
                 path);
   }
   lists_.push_back({name, entries_.size() - first});
+  return origin;
 }
 
 void SeenFiles::Write(const List& list) const {
   std::string lines;
   size_t count = 0;
   for (const Entry& entry : std::span(entries_).last(list.count)) {
-    if (Find(PathOf(entry)) != &entry.stamp) continue;
+    if (Named(PathOf(entry)) != &entry.stamp) continue;
     fmt::format_to(std::back_inserter(lines), "{} {} {}\n", entry.stamp.size,
                    entry.stamp.modified_micros, PercentEncode(PathOf(entry), IsPlain));
     ++count;
   }
   const auto file = files_.Create(storage::JoinPath(folder_, list.name));
-  file->Append(fmt::format("{} {}\n", kHeading, count));
+  file->Append(fmt::format("{} {}\n{}\n", kHeading, count, origin_.ToLine()));
   file->Append(lines);
   file->Finish();
 }

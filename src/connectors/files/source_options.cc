@@ -178,6 +178,17 @@ Evolution EvolutionNamed(std::string_view mode) {
               JoinText(names, ", "), mode);
 }
 
+Options ForEvolution(Options options, Evolution evolution) {
+  if (evolution != Evolution::kAddNewColumnsWithTypeWidening) return options;
+  // BIGINT widens to a decimal, but not to DOUBLE.
+  if (!options.Bool("prefersDecimal", true)) {
+    throw Error("INVALID_OPTION_VALUE",
+                "addNewColumnsWithTypeWidening needs `prefersDecimal` to be true");
+  }
+  options.Set("prefersDecimal", "true");
+  return options;
+}
+
 SourceOptions::SourceOptions(const FileSourceSpec& spec)
     : all(WithoutPrefix(spec.options)),
       format(all.Text("format", "")),
@@ -209,14 +220,7 @@ SourceOptions::SourceOptions(const FileSourceSpec& spec)
     throw Error("CF_FAILED_TO_INFER_FORMAT", "the format of {} is not given", spec.path)
         .Hint("set `cloudFiles.format`");
   }
-  if (evolution == Evolution::kAddNewColumnsWithTypeWidening) {
-    // BIGINT widens to a decimal, but not to DOUBLE.
-    if (!all.Bool("prefersDecimal", true)) {
-      throw Error("INVALID_OPTION_VALUE",
-                  "addNewColumnsWithTypeWidening needs `prefersDecimal` to be true");
-    }
-    all.Set("prefersDecimal", "true");
-  }
+  all = ForEvolution(std::move(all), evolution);
   if (!EqualsIgnoreCase(all.Text("cleanSource", "off"), "off")) {
     throw Unsupported("moving or deleting files with `cleanSource`");
   }

@@ -21,6 +21,8 @@ enum class Evolution {
 
 /// From the value of `schemaEvolutionMode`.
 Evolution EvolutionNamed(std::string_view mode);
+/// A format's options, with those that `evolution` needs.
+Options ForEvolution(Options options, Evolution evolution);
 
 /// Which files a path stands for.
 struct ListingOptions {

@@ -29,13 +29,10 @@ class Grower {
         stored_(home_.folder.empty() ? std::nullopt : LoadSchema(files_, home_.folder)),
         evolution_(EvolutionNamed(options.Text("schemaEvolutionMode", "addNewColumns"))),
         shape_(ShapeOf(stored_.value_or(FileSchema{.format = HintsArrays() ? kArrays : kObjects}))),
-        decoders_([shape = shape_, options, settings = context.settings] {
+        decoders_([shape = shape_, options = ForEvolution(options, evolution_),
+                   settings = context.settings] {
           return std::make_unique<GrowingJsonDecoder>(shape, options, settings);
         }) {
-    if (evolution_ == Evolution::kAddNewColumnsWithTypeWidening) {
-      throw Unsupported("addNewColumnsWithTypeWidening in from_json")
-          .Hint("name the wider types in `schemaHints`");
-    }
     *functions::Pooled(decoders_);  // Refuses a bad hint or option now.
   }
 
@@ -49,6 +46,8 @@ class Grower {
   void Decode(const kernel::ColumnView& texts, size_t rows, kernel::ColumnWriter& out) const {
     functions::Pooled decoder(decoders_);
     if (!stored_) Grow(*decoder, texts, rows);
+    if (stored_ && evolution_ == Evolution::kAddNewColumnsWithTypeWidening)
+      Widen(*decoder, texts, rows);
     GrowingJsonDecoder::Met met;
     for (size_t row = 0; row < rows; ++row) {
       texts.IsNull(row) ? out.SetNull(row)
@@ -91,6 +90,19 @@ class Grower {
   bool IsLearning() const {
     if (!has_committed_ && home_.has_committed()) has_committed_ = true;
     return !has_committed_;
+  }
+
+  /// Stores wider types and throws, if the numbers in the texts call for them. This looks ahead of
+  /// the decoding, which would round a decimal to its field's scale.
+  void Widen(GrowingJsonDecoder& decoder, const kernel::ColumnView& texts, size_t rows) const {
+    FileSchema wider = *stored_;
+    const DataType found = decoder.Infer(texts, rows, shape_.is_array, /*only_numbers=*/true);
+    wider.data = WidenTypes(wider.data, found.fields(), /*widens_dates=*/false);
+    const std::vector<std::string> changes = TypeChanges(shape_.fields, ShapeOf(wider).fields);
+    if (changes.empty()) return;
+    ++wider.number;
+    StoreSchema(files_, home_.folder, wider);
+    throw Error(kSchemaEvolved, "the JSON of '{}' has wider types: {}", key_, NameSome(changes));
   }
 
   /// Stores what the texts add to the schema, and throws; or returns if they add nothing.

@@ -70,15 +70,18 @@ void GrowingJsonDecoder::Decode(std::string_view text, kernel::ColumnWriter& out
     (stray.cause == JsonDecoder::Stray::Cause::kUnknown ? met.unknown : met.misfit) = true;
 }
 
-DataType GrowingJsonDecoder::Infer(const kernel::ColumnView& texts, size_t rows, bool of_arrays) {
-  JsonInference inference(options_, INT32_MAX);
+DataType GrowingJsonDecoder::Infer(const kernel::ColumnView& texts, size_t rows, bool of_arrays,
+                                   bool only_numbers) {
+  JsonOptions options = options_;
+  options.only_numbers = only_numbers;
+  JsonInference inference(options, INT32_MAX);
   for (size_t row = 0; row < rows; ++row) {
     if (texts.IsNull(row)) continue;
     const auto cursor = index_.Checked(texts.Get<std::string_view>(row));
     if (cursor && cursor->Peek() == (of_arrays ? '[' : '{')) inference.Add(*cursor);
   }
   if (inference.type().Is(TypeId::kVoid)) return {};
-  const auto type = SettleJsonType(MergeCaseVariants(inference.type()), options_, true);
+  const auto type = SettleJsonType(MergeCaseVariants(inference.type()), options, true);
   return type && type->IsNested() ? *type : DataType();
 }
 

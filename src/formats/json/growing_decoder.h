@@ -28,8 +28,9 @@ class GrowingJsonDecoder {
   void Decode(std::string_view text, kernel::ColumnWriter& out, size_t row, Met& met);
 
   /// The type that holds all the objects in `texts`, or else all the arrays; VOID if there are
-  /// none.
-  DataType Infer(const kernel::ColumnView& texts, size_t rows, bool of_arrays);
+  /// none. With `only_numbers`, other values are passed over.
+  DataType Infer(const kernel::ColumnView& texts, size_t rows, bool of_arrays,
+                 bool only_numbers = false);
 
  private:
   /// What is wrong with the record, or empty.

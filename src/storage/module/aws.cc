@@ -17,6 +17,7 @@
 #include <aws/sqs/SQSClient.h>
 #include <aws/sqs/model/ChangeMessageVisibilityBatchRequest.h>
 #include <aws/sqs/model/DeleteMessageBatchRequest.h>
+#include <aws/sqs/model/GetQueueAttributesRequest.h>
 #include <aws/sqs/model/ReceiveMessageRequest.h>
 
 #include <cstdlib>
@@ -198,6 +199,14 @@ class SqsQueue final : public QueueClient {
  public:
   SqsQueue(std::string url, const Aws::SQS::SQSClientConfiguration& settings)
       : url_(std::move(url)), client_(Credentials(), nullptr, settings) {}
+
+  int64_t RetentionSeconds() override {
+    constexpr auto kName = sqs::QueueAttributeName::MessageRetentionPeriod;
+    sqs::GetQueueAttributesRequest request;
+    request.WithQueueUrl(url_).AddAttributeNames(kName);
+    auto attributes = ResultOf(client_.GetQueueAttributes(request)).GetAttributes();
+    return std::strtoll(attributes[kName].c_str(), nullptr, 10);
+  }
 
   std::vector<QueueMessage> Receive() override {
     sqs::ReceiveMessageRequest request;

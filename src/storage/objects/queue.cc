@@ -26,6 +26,15 @@ std::vector<std::string> Queue::LastReceipts() const {
   return {receipts_.end() - std::min<std::ptrdiff_t>(std::ssize(receipts_), 10), receipts_.end()};
 }
 
+int64_t Queue::RetentionMillis() {
+  constexpr int64_t kSecondsMin = 60;
+  try {
+    return std::max(client_->RetentionSeconds(), kSecondsMin) * 1000;
+  } catch (const StoreFailure&) {
+    return kSecondsMin * 1000;
+  }
+}
+
 std::vector<std::string> Queue::Drain() {
   // A queue that never runs dry must not hold up the stream.
   constexpr size_t kMessagesMax = 100'000;
@@ -39,6 +48,7 @@ std::vector<std::string> Queue::Drain() {
       receipts_.push_back(std::move(receipt));
     }
   }
+  is_dry_ = bodies.size() < kMessagesMax;
   return {bodies.begin(), bodies.end()};
 }
 

@@ -90,6 +90,8 @@ struct QueueMessage {
 class QueueClient {
  public:
   virtual ~QueueClient() = default;
+  /// How long the queue keeps a message.
+  virtual int64_t RetentionSeconds() = 0;
   /// At most ten messages, or none after a second.
   virtual std::vector<QueueMessage> Receive() = 0;
   /// At most ten.

@@ -1,0 +1,75 @@
+#include "connectors/files/unfinished_files.h"
+
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "storage/open_files.h"
+
+namespace headrace::connectors {
+namespace {
+
+constexpr const char* kHeld = "heldUpTo";
+constexpr std::chrono::microseconds kSettlingTime = std::chrono::seconds(10);
+
+}  // namespace
+
+UnfinishedFiles::UnfinishedFiles(const FileSet& set, FolderWatch* watch,
+                                 const nlohmann::json& position)
+    : set_(set),
+      watch_(watch),
+      settled_micros_(position.value(kHeld, INT64_MIN)),
+      recorded_micros_(settled_micros_) {}
+
+bool UnfinishedFiles::IsOpen(const ListedFile& file) const {
+  const auto known =
+      storage::IsOpenForWriting(storage::JoinPath(set_.origin().folder, file.relative));
+  return known ? *known : watch_ && watch_->IsBeingWritten(file.info.path);
+}
+
+bool UnfinishedFiles::Holds(ListedFile& file) {
+  if (!set_.origin().folder.starts_with('/')) return false;  // An object appears whole.
+  if (IsOpen(file)) {
+    // A running stream meets open files all the time, and gets them when they are closed.
+    if (is_first_look_ || NowMicros() - file.info.modified_micros > kSettlingTime.count())
+      Tell(file.info, "a process has it open for writing");
+    return true;
+  }
+  // It may have grown, and been closed, since it was listed.
+  file.info = set_.engine().files().Stat(file.info.path).value_or(file.info);
+  if (file.info.size == 0) return true;
+  const std::string why = set_.WhyIncomplete(file.info);
+  if (why.empty()) return false;
+  if (!set_.format().ReadsIncomplete() || why == kFileIsGone) {
+    Tell(file.info, why);
+    return true;
+  }
+  if (file.info.modified_micros <= settled_micros_) return false;
+  held_micros_ = std::max(held_micros_, file.info.modified_micros);
+  Tell(file.info, why + "; if it has not changed by then, it is read as it is");
+  return true;
+}
+
+void UnfinishedFiles::LookAgain() {
+  is_first_look_ = false;
+  const Clock::time_point now = Clock::now();
+  if (now - held_at_ >= kSettlingTime)
+    settled_micros_ = std::max(settled_micros_, settling_micros_);
+  if (settling_micros_ > settled_micros_) return;
+  settling_micros_ = held_micros_;
+  held_at_ = now;
+}
+
+void UnfinishedFiles::Record(nlohmann::json& position) {
+  recorded_micros_ = std::max(recorded_micros_, held_micros_);
+  if (recorded_micros_ != INT64_MIN) position[kHeld] = recorded_micros_;
+}
+
+void UnfinishedFiles::Tell(const storage::FileInfo& file, std::string_view why) {
+  std::string message = fmt::format("{} is left for a later update, as {}", file.path, why);
+  if (told_of_.insert(message).second) Warn(message);
+}
+
+}  // namespace headrace::connectors
