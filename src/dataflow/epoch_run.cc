@@ -5,6 +5,7 @@
 #include "dataflow/backlog.h"
 #include "dataflow/counted.h"
 #include "dataflow/epoch.h"
+#include "dataflow/reported_offsets.h"
 #include "dataflow/stages.h"
 
 namespace headrace::dataflow {
@@ -97,7 +98,12 @@ StreamState EpochRun::Save() {
 
 EpochReport EpochRun::Report() {
   report_.end_micros = NowMicros();
-  for (size_t i = 0; i < inputs_.size(); ++i) report_.sources[i].rows = inputs_[i].rows.exchange(0);
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    EpochReport::Source& source = report_.sources[i];
+    source.rows = inputs_[i].rows.exchange(0);
+    source.start = ReportedOffsets(*inputs_[i].source, source.start);
+    source.end = ReportedOffsets(*inputs_[i].source, source.end);
+  }
   return report_;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "dataflow/reported_offsets.h"
 #include "dataflow/wiring.h"
 
 namespace headrace::dataflow {
@@ -171,8 +172,9 @@ class LiveRun {
     StartReport();
     for (Input& input : inputs_) {
       Position& position = resident_.state.positions[input.key];
-      report.sources.push_back({input.source->Describe(), position.json, input.told->json,
-                                std::exchange(input.rows, 0)});
+      report.sources.push_back(
+          {input.source->Describe(), ReportedOffsets(*input.source, position.json),
+           ReportedOffsets(*input.source, input.told->json), std::exchange(input.rows, 0)});
       position = *std::exchange(input.told, std::nullopt);
     }
     const std::function<void()> write_state = resident_.Save(report, /*gradually=*/true);

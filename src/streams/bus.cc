@@ -2,6 +2,7 @@
 
 #include "base/json_text.h"
 #include "connectors/buses.h"
+#include "dataflow/reported_offsets.h"
 
 namespace headrace::streams {
 namespace {
@@ -105,7 +106,7 @@ Options Subscription(const Fields& source) {
   return options;
 }
 
-class Started final : public dataflow::StreamSource {
+class Started final : public dataflow::StreamSource, public dataflow::ReportsOffsets {
  public:
   Started(std::shared_ptr<const StreamSource> source, std::optional<Position> start)
       : source_(std::move(source)), start_(std::move(start)) {}
@@ -113,6 +114,9 @@ class Started final : public dataflow::StreamSource {
   const Schema& schema() const override { return source_->schema(); }
   std::string Describe() const override { return source_->Describe(); }
   std::string Key() const override { return "records"; }
+  std::string OffsetsIn(const std::string& position) const override {
+    return ReportedOffsets(*source_, position);
+  }
 
   std::unique_ptr<dataflow::StreamCursor> Open(const std::optional<Position>& position,
                                                const std::string& folder) const override {

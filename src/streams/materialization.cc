@@ -1,5 +1,6 @@
 #include "streams/materialization.h"
 
+#include "connectors/kafka/offsets.h"
 #include "dataflow/live_run.h"
 #include "sql/parser.h"
 #include "streams/bus.h"
@@ -18,14 +19,15 @@ constexpr std::chrono::minutes kForgetPeriod{1};
 /// Just past the live rows of the table as it is in `scope`.
 dataflow::Position PositionOf(pipeline::Warehouse& warehouse, const pipeline::Scope& scope,
                               const Stream& stream) {
-  Json offsets = Json::parse(stream.Start().json);
+  namespace kafka = connectors::kafka;
+  kafka::TopicOffsets position = kafka::ParsePosition(stream.Start().json);
   const auto ends =
       Resolve(warehouse, scope,
-              "SELECT kafka_topic, string(kafka_partition), max(kafka_offset) + 1 FROM ingested "
+              "SELECT kafka_topic, kafka_partition, max(kafka_offset) + 1 FROM ingested "
               "WHERE record_source = 'stream' GROUP BY ALL");
   for (const Value::Items& row : Collect(warehouse.engine(), ends.rel))
-    offsets[row[0].text()][row[1].text()] = row[2].integer();
-  return {offsets.dump()};
+    position.offsets[{row[0].text(), static_cast<int32_t>(row[1].integer())}] = row[2].integer();
+  return {FormatPosition(position)};
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 import json
 import random
+import signal
 import time
 
 import pytest
@@ -234,11 +235,62 @@ def test_a_topic_that_was_deleted_or_made_again(project, kafka, topic):
     kafka.delete(topic)
     assert "KAFKA_DATA_LOSS.PARTITIONS_DELETED" in project.fails("run")
     kafka.create(topic)
-    assert "KAFKA_DATA_LOSS.PARTITION_OFFSET_CHANGED" in project.fails("run")
+    again = [f"again {n}" for n in range(5)]
+    kafka.send(topic, again)
+    assert "KAFKA_DATA_LOSS.TOPIC_REPLACED" in project.fails("run")
+    with project.start("plan") as plan:
+        said = "".join(plan.communicate())
+    assert all(part in said for part in (f"{topic} is not the one", "failOnDataLoss"))
+    assert "is not the one that was read" in project.fails("run", "--full-refresh-all")
     copy(project, kafka.read(topic, failOnDataLoss="false"))
     project.run()
-    kafka.send(topic, ["again"])
-    assert sorted(copied(project)) == ["0", "1", "2", "again"]
+    copy(project, kafka.read(topic))
+    kafka.send(topic, ["last"])
+    assert sorted(copied(project)) == ["0", "1", "2", *again, "last"]
+    report = json.loads(project.events("t", "stream_progress")[-1]["progress_json"])
+    assert report["sources"][0]["endOffset"] == {topic: {"0": 6}}
+
+
+def test_a_topic_that_is_made_again_under_a_running_flow(project, kafka, topic):
+    kafka.send(topic, numbers(0, 2))
+    copy(project, kafka.read(topic, startingOffsets="earliest", failOnDataLoss="false"))
+    with project.running("--conf", "pipelines.trigger.interval=100 milliseconds") as run:
+        run.until(lambda: values(project, "t"), ["0", "1"])
+        run.process.send_signal(signal.SIGSTOP)
+        kafka.delete(topic)
+        kafka.send(kafka.create(topic), numbers(2, 6))
+        run.process.send_signal(signal.SIGCONT)
+        run.until(lambda: sorted(set(values(project, "t"))), numbers(0, 6))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"kafka_request_timeout_ms": 600_000, "kafka_reconnect_backoff_ms": 5000},
+        {"kafka_connections_max_idle_ms": -1, "kafka_metadata_max_age_ms": 86_400_000},
+        {"kafka_fetch_max_bytes": 500_000, "kafka_max_request_size": 2**31 - 1},
+        {"kafka_max_partition_fetch_bytes": 2**31 - 1, "kafka_fetch_max_bytes": 2**31 - 1},
+        {"kafka_fetch_min_bytes": 0, "kafka_retry_backoff_ms": 0},
+    ],
+)
+def test_values_that_only_the_java_client_has_in_range(project, kafka, topic, options):
+    kafka.send(topic, ["x"])
+    assert values(project, kafka.read(topic, **options)) == ["x"]
+
+
+@pytest.mark.parametrize("as_column", [False, True])
+def test_a_sink_keeps_its_batches_within_a_topics_limit(project, kafka, as_column):
+    topic = kafka.topic(config={"max.message.bytes": "20000"})
+    project.sql(
+        f"CREATE TABLE source AS SELECT lpad(string(id), 200, 'x') AS value, '{topic}' AS topic "
+        "FROM range(5000)"
+    )
+    option = "" if as_column else f", topic '{topic}'"
+    project.define(f"""
+        CREATE SINK out USING kafka OPTIONS (`kafka.bootstrap.servers` '{kafka.servers}'{option});
+        CREATE FLOW send AS INSERT INTO out BY NAME SELECT * FROM STREAM(source)""")
+    project.run()
+    assert sorted(kafka.values(topic)) == sorted(n.rjust(200, "x") for n in numbers(0, 5000))
 
 
 def test_a_missing_topic_is_named(project, kafka, topic):

@@ -37,6 +37,29 @@ constexpr std::pair<const char*, const char*> kRenamed[] = {
     {"send.buffer.bytes", "socket.send.buffer.bytes"},
     {"request.timeout.ms", "socket.timeout.ms"}};
 
+/// Sizes and times, by librdkafka's names, for which the Java client takes a wider range. No record
+/// depends on them, so the nearest value will do.
+constexpr std::tuple<const char*, int64_t, int64_t> kRanges[] = {
+    {"batch.size", 1, INT32_MAX},
+    {"connections.max.idle.ms", 0, INT32_MAX},
+    {"fetch.max.bytes", 1'000'000, 2'147'483'135},
+    {"fetch.min.bytes", 1, 100'000'000},
+    {"fetch.wait.max.ms", 0, 300'000},
+    {"linger.ms", 0, 900'000},
+    {"max.in.flight.requests.per.connection", 1, 1'000'000},
+    {"max.partition.fetch.bytes", 1, 1'000'000'000},
+    {"message.max.bytes", 1000, 1'000'000'000},
+    {"queue.buffering.max.kbytes", 1, INT32_MAX},
+    {"reconnect.backoff.max.ms", 0, 3'600'000},
+    {"reconnect.backoff.ms", 0, 3'600'000},
+    {"retry.backoff.max.ms", 1, 300'000},
+    {"retry.backoff.ms", 1, 300'000},
+    {"socket.connection.setup.timeout.ms", 1000, INT32_MAX},
+    {"socket.receive.buffer.bytes", 0, 100'000'000},
+    {"socket.send.buffer.bytes", 0, 100'000'000},
+    {"socket.timeout.ms", 10, 300'000},
+    {"topic.metadata.refresh.interval.ms", 100, 3'600'000}};
+
 /// They concern consumer groups, or the inner workings of the Java client.
 constexpr const char* kWithoutEffect[] = {"allow.auto.create.topics",
                                           "default.api.timeout.ms",
@@ -69,6 +92,24 @@ Options ClientOptions(const Options& options) {
         .Hint("read_kafka also takes it as bootstrapServers => 'host:9092'");
   }
   return client;
+}
+
+void FitRanges(Role role, Properties& properties) {
+  const auto number = [&](const char* name) {
+    const auto found = properties.find(name);
+    return found == properties.end() ? std::nullopt : ParseInt(Trim(found->second));
+  };
+  for (const auto& [name, least, most] : kRanges) {
+    if (const auto value = number(name))
+      properties[name] = std::to_string(std::clamp(*value, least, most));
+  }
+  // librdkafka refuses a first wait above the longest one.
+  if (const auto first = number("reconnect.backoff.ms")) {
+    properties["reconnect.backoff.max.ms"] =
+        std::to_string(std::max(*first, number("reconnect.backoff.max.ms").value_or(1000)));
+  }
+  // It would hold a consumer's fetches to this limit of the producer's.
+  if (role == Role::kConsumer) properties.erase("message.max.bytes");
 }
 
 /// Drops what librdkafka does not know, and throws for a value that it refuses.
@@ -106,9 +147,8 @@ ClientSettings::ClientSettings(const Options& options, Role of, const ReadFile& 
         std::to_string(options.Int("kafka.buffer.memory", 0) / 1024 + 1);
     client.Erase("buffer.memory");
   }
-  // To the Java client, 0 means one record a batch.
-  if (client.Get("batch.size") == "0") client.Set("batch.size", "1");
   properties.insert(client.begin(), client.end());
+  FitRanges(role, properties);
   CheckProperties(*this);
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "connectors/kafka/admin.h"
+
 namespace headrace::connectors::kafka {
 namespace {
 
@@ -25,17 +27,21 @@ Code Cluster::FindPartitions(int timeout_ms) {
     return code;
   const std::unique_ptr<const rd_kafka_metadata_t, void (*)(const rd_kafka_metadata_t*)> owner(
       found, rd().metadata_destroy);
-  partitions_.clear();
+  partitions_ = {};
   for (const rd_kafka_metadata_topic_t& topic : std::span(found->topics, found->topic_cnt)) {
     if (topic.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART || !subscription.Includes(topic.topic))
       continue;
     if (topic.err) return topic.err;
     for (const auto& entry : std::span(topic.partitions, topic.partition_cnt)) {
       Partition partition{topic.topic, entry.id};
-      if (subscription.assigned.empty() || subscription.assigned.contains(partition))
-        partitions_[std::move(partition)] = kLatest;
+      if (!subscription.assigned.empty() && !subscription.assigned.contains(partition)) continue;
+      partitions_.offsets[std::move(partition)] = kLatest;
+      partitions_.topic_ids.try_emplace(topic.topic);
     }
   }
+  if (const Code code =
+          FindTopicIds(client_, found->orig_broker_id, partitions_.topic_ids, timeout_ms))
+    return code;
   partitions_expire_ = std::chrono::steady_clock::now() + kPartitionsLife;
   return kOk;
 }
@@ -62,24 +68,24 @@ Code Cluster::List(Offsets& times, int timeout_ms) {
   return kOk;
 }
 
-Code Cluster::FindEnds(Offsets& ends, int timeout_ms) {
+Code Cluster::FindEnds(TopicOffsets& ends, int timeout_ms) {
   if (std::chrono::steady_clock::now() >= partitions_expire_) {
     if (const Code code = FindPartitions(timeout_ms)) return code;
   }
   ends = partitions_;
-  return List(ends, timeout_ms);
+  return List(ends.offsets, timeout_ms);
 }
 
-Offsets Cluster::Ends() {
+TopicOffsets Cluster::Ends() {
   const std::scoped_lock lock(mutex_);
-  Offsets ends;
+  TopicOffsets ends;
   client_.Await(doing_, [&](int timeout_ms) { return FindEnds(ends, timeout_ms); });
   return ends;
 }
 
-std::optional<Offsets> Cluster::TryEnds() {
+std::optional<TopicOffsets> Cluster::TryEnds() {
   const std::scoped_lock lock(mutex_);
-  Offsets ends;
+  TopicOffsets ends;
   const bool found =
       client_.Try(doing_, [&](int timeout_ms) { return FindEnds(ends, timeout_ms); });
   return found ? std::optional(std::move(ends)) : std::nullopt;
@@ -93,11 +99,11 @@ Offsets Cluster::At(Offsets times) {
 
 Range Cluster::Remaining(Range range) {
   constexpr std::string_view kKind = "COULD_NOT_READ_OFFSET_RANGE";
-  const std::optional<Offsets> ends = TryEnds();
+  const std::optional<TopicOffsets> ends = TryEnds();
   if (!ends) return range;
   const std::string name = range.partition.ToString();
-  const auto end = ends->find(range.partition);
-  if (end == ends->end()) {
+  const auto end = ends->offsets.find(range.partition);
+  if (end == ends->offsets.end()) {
     options_->ReportLoss("PARTITIONS_DELETED", fmt::format("{} was deleted as it was read", name));
     range.from = range.to;
     return range;

@@ -14,9 +14,9 @@ class Cluster {
   const SourceOptions& options() const { return *options_; }
 
   /// The end of each partition that is subscribed and exists.
-  Offsets Ends();
+  TopicOffsets Ends();
   /// The same, or nullopt during an outage that may yet pass.
-  std::optional<Offsets> TryEnds();
+  std::optional<TopicOffsets> TryEnds();
   /// The first offset at or after each time, which may be kEarliest; kLatest where there is none.
   Offsets At(Offsets times);
 
@@ -26,13 +26,13 @@ class Cluster {
  private:
   Code FindPartitions(int timeout_ms);
   Code List(Offsets& times, int timeout_ms);
-  Code FindEnds(Offsets& ends, int timeout_ms);
+  Code FindEnds(TopicOffsets& ends, int timeout_ms);
 
   const std::shared_ptr<const SourceOptions> options_;
   const std::string doing_;
   std::mutex mutex_;
   Client client_;
-  Offsets partitions_;  // Each at kLatest.
+  TopicOffsets partitions_;  // Each at kLatest.
   std::chrono::steady_clock::time_point partitions_expire_;
 };
 

@@ -9,6 +9,7 @@
 #include "connectors/kafka/topic_rows.h"
 #include "connectors/kafka/topic_survey.h"
 #include "dataflow/backlog.h"
+#include "dataflow/reported_offsets.h"
 
 namespace headrace::connectors {
 namespace kafka {
@@ -24,16 +25,16 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
         connections_(std::make_shared<Connections>(options)),
         ends_(connections_->cluster.Ends()),
         next_(StartOf(connections_->cluster, position, ends_)) {
-    if (position) told_ = ParseOffsets(position->json);
+    if (position) told_ = ParsePosition(position->json);
   }
 
   std::optional<dataflow::Slice> Next() override {
     const int64_t backlog = Backlog();
     std::vector<Range> ranges;
     if (backlog > 0 && !IsHeldBack(backlog) && !MustFixStart()) {
-      for (auto& [partition, offset] : next_) {
+      for (auto& [partition, offset] : next_.offsets) {
         const int64_t from = offset;
-        offset += ShareOf(ends_.at(partition) - from, backlog);
+        offset += ShareOf(ends_.offsets.at(partition) - from, backlog);
         ranges.push_back({partition, from, offset});
       }
       last_cut_ = Clock::now();
@@ -43,17 +44,17 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
       return std::nullopt;
     }
     told_ = next_;
-    return dataflow::Slice{RangeTable(connections_, std::move(ranges), ends_),
-                           {FormatOffsets(next_)}};
+    return dataflow::Slice{RangeTable(connections_, std::move(ranges), ends_.offsets),
+                           {FormatPosition(next_)}};
   }
 
   bool Refresh() override {
     is_continuous_ = true;
-    std::optional<Offsets> ends = connections_->cluster.TryEnds();
+    std::optional<TopicOffsets> ends = connections_->cluster.TryEnds();
     if (!ends) return true;
-    Offsets next = next_;
+    TopicOffsets next = next_;
     FollowPartitions(connections_->cluster, *ends, next);
-    FollowTruncations(options_, *ends, next);
+    FollowTruncations(options_, ends->offsets, next.offsets);
     next_ = std::move(next);
     ends_ = std::move(*ends);
     return true;
@@ -66,7 +67,8 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
  private:
   int64_t Backlog() const {
     int64_t offsets = 0;
-    for (const auto& [partition, offset] : next_) offsets += ends_.at(partition) - offset;
+    for (const auto& [partition, offset] : next_.offsets)
+      offsets += ends_.offsets.at(partition) - offset;
     return offsets;
   }
 
@@ -94,15 +96,16 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
 
   const SourceOptions& options_;
   std::shared_ptr<Connections> connections_;
-  Offsets ends_;
-  Offsets next_;
-  std::optional<Offsets> told_;  // The end of the last slice.
+  TopicOffsets ends_;
+  TopicOffsets next_;
+  std::optional<TopicOffsets> told_;  // The end of the last slice.
   bool is_continuous_ = false;
   Clock::time_point last_cut_ = Clock::now();
 };
 
 class Stream final : public dataflow::StreamSource,
                      public dataflow::Surveyable,
+                     public dataflow::ReportsOffsets,
                      public TopicSource {
  public:
   explicit Stream(OptionsPtr options)
@@ -138,6 +141,10 @@ class Stream final : public dataflow::StreamSource,
     return RecordsLost(options_, position);
   }
 
+  std::string OffsetsIn(const std::string& position) const override {
+    return FormatOffsets(ParsePosition(position).offsets);
+  }
+
  private:
   OptionsPtr options_;
   Schema schema_;
@@ -154,7 +161,7 @@ class Topics final : public kernel::Source, public TopicSource {
   kernel::TablePtr Snapshot() const override {
     auto connections = std::make_shared<Connections>(options_);
     Cluster& cluster = connections->cluster;
-    const Offsets ends = cluster.Ends();
+    const Offsets ends = cluster.Ends().offsets;
     const Offsets last = ResolveLimit(cluster, options_->end, ends);
     std::vector<Range> ranges;
     for (const auto& [partition, from] : ResolveLimit(cluster, options_->start, ends)) {

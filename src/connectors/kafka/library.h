@@ -14,6 +14,26 @@ struct Functions {
 #define FUNCTION(name) \
   decltype(rd_kafka_##name)* name = library.Find<decltype(rd_kafka_##name)>("rd_kafka_" #name)
   decltype(rd_kafka_new)* create = library.Find<decltype(rd_kafka_new)>("rd_kafka_new");
+  FUNCTION(AdminOptions_destroy);
+  FUNCTION(AdminOptions_new);
+  FUNCTION(AdminOptions_set_broker);
+  FUNCTION(AdminOptions_set_request_timeout);
+  FUNCTION(ConfigEntry_name);
+  FUNCTION(ConfigEntry_value);
+  FUNCTION(ConfigResource_configs);
+  FUNCTION(ConfigResource_destroy);
+  FUNCTION(ConfigResource_new);
+  FUNCTION(DescribeConfigs);
+  FUNCTION(DescribeConfigs_result_resources);
+  FUNCTION(DescribeTopics);
+  FUNCTION(DescribeTopics_result_topics);
+  FUNCTION(TopicCollection_destroy);
+  FUNCTION(TopicCollection_of_topic_names);
+  FUNCTION(TopicDescription_error);
+  FUNCTION(TopicDescription_name);
+  FUNCTION(TopicDescription_topic_id);
+  FUNCTION(Uuid_least_significant_bits);
+  FUNCTION(Uuid_most_significant_bits);
   FUNCTION(conf_destroy);
   FUNCTION(conf_enable_sasl_queue);
   FUNCTION(conf_new);
@@ -32,6 +52,8 @@ struct Functions {
   FUNCTION(err2str);
   FUNCTION(error_code);
   FUNCTION(error_destroy);
+  FUNCTION(event_destroy);
+  FUNCTION(event_error);
   FUNCTION(flush);
   FUNCTION(header_get_all);
   FUNCTION(last_error);
@@ -49,6 +71,7 @@ struct Functions {
   FUNCTION(purge);
   FUNCTION(queue_destroy);
   FUNCTION(queue_new);
+  FUNCTION(queue_poll);
   FUNCTION(sasl_background_callbacks_enable);
   FUNCTION(topic_destroy);
   FUNCTION(topic_name);

@@ -17,7 +17,7 @@ class Watch {
       : thread_([this, &cluster](const std::stop_token& stop) { Run(cluster, stop); }) {}
 
   /// The cluster's ends, if they were listed since the last call. Throws what the listing threw.
-  std::optional<Offsets> TakeNews() {
+  std::optional<TopicOffsets> TakeNews() {
     if (!has_news_.load(std::memory_order_relaxed)) return std::nullopt;
     const std::scoped_lock lock(mutex_);
     if (failure_) std::rethrow_exception(failure_);
@@ -34,7 +34,7 @@ class Watch {
            !timer.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) {
       lock.unlock();
       try {
-        std::optional<Offsets> ends = cluster.TryEnds();
+        std::optional<TopicOffsets> ends = cluster.TryEnds();
         lock.lock();
         ends_ = std::move(ends);
       } catch (...) {
@@ -46,7 +46,7 @@ class Watch {
   }
 
   std::mutex mutex_;
-  std::optional<Offsets> ends_;
+  std::optional<TopicOffsets> ends_;
   std::exception_ptr failure_;
   std::atomic<bool> has_news_ = false;
   std::jthread thread_;
@@ -75,7 +75,7 @@ class Reader final : public dataflow::LiveReader {
   }
 
   kernel::Batch* Poll(std::chrono::milliseconds wait) override {
-    if (const std::optional<Offsets> ends = watch_.TakeNews()) Follow(*ends);
+    if (const std::optional<TopicOffsets> ends = watch_.TakeNews()) Follow(*ends);
     batch_.Reset();
     times_.clear();
     const auto consume = [&](int timeout_ms, rd_kafka_message_t** out, size_t most) {
@@ -91,7 +91,7 @@ class Reader final : public dataflow::LiveReader {
   }
 
   std::span<const int64_t> AppendTimes() const override { return times_; }
-  dataflow::Position Tell() const override { return {FormatOffsets(next_)}; }
+  dataflow::Position Tell() const override { return {FormatPosition(next_)}; }
 
  private:
   using Key = std::pair<rd_kafka_topic_t*, int32_t>;
@@ -115,27 +115,28 @@ class Reader final : public dataflow::LiveReader {
 
   void Restart(const Key& key) {
     const Partition partition{rd().topic_name(key.first), key.second};
-    int64_t& next = next_.at(partition);
+    int64_t& next = next_.offsets.at(partition);
     next = cluster_.Remaining({partition, next, next}).from;
     rd().consume_stop(key.first, key.second);
     fetching_.erase(key);
     FetchAll();
   }
 
-  void Follow(const Offsets& ends) {
+  void Follow(const TopicOffsets& ends) {
     rd().poll(client_.handle(), 0);
     std::erase_if(fetching_, [&](const auto& entry) {
       const auto& [topic, number] = entry.first;
-      if (ends.contains({rd().topic_name(topic), number})) return false;
+      const std::string name = rd().topic_name(topic);
+      if (ends.offsets.contains({name, number}) && !IsReplaced(name, ends, next_)) return false;
       rd().consume_stop(topic, number);
       return true;
     });
     FollowPartitions(cluster_, ends, next_);
-    if (fetching_.size() < next_.size()) FetchAll();
+    if (fetching_.size() < next_.offsets.size()) FetchAll();
   }
 
   void FetchAll() {
-    for (auto& [partition, offset] : next_) {
+    for (auto& [partition, offset] : next_.offsets) {
       const Key key{client_.Topic(partition.topic), partition.number};
       if (fetching_.contains(key)) continue;
       Check(rd().consume_start_queue(key.first, key.second, offset, queue_.get()) == 0,
@@ -145,7 +146,7 @@ class Reader final : public dataflow::LiveReader {
   }
 
   Cluster cluster_;
-  Offsets next_;
+  TopicOffsets next_;
   Client client_;
   std::unique_ptr<rd_kafka_queue_t, void (*)(rd_kafka_queue_t*)> queue_;
   std::map<Key, int64_t*> fetching_;  // Into `next_`.

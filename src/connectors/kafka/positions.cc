@@ -48,6 +48,33 @@ void SkipExpired(Cluster& cluster, Offsets& next) {
   }
 }
 
+void AddAndDropPartitions(Cluster& cluster, const Offsets& ends, Offsets& next) {
+  const SourceOptions& options = cluster.options();
+  Offsets gone, added;
+  for (const auto& entry : next) {
+    if (!ends.contains(entry.first)) gone.insert(entry);
+  }
+  for (const auto& entry : ends) {
+    if (!next.contains(entry.first)) added[entry.first] = kEarliest;
+  }
+  if (!gone.empty()) {
+    const bool subscribed = options.subscription.Includes(gone.begin()->first);
+    options.ReportLoss("PARTITIONS_DELETED",
+                       fmt::format("partitions that were being read are {}: {}",
+                                   subscribed ? "gone" : "no longer subscribed", NamesOf(gone)));
+    for (const auto& entry : gone) next.erase(entry.first);
+  }
+  if (added.empty()) return;
+  for (const auto& [partition, first] : cluster.At(std::move(added))) {
+    if (first > 0) {
+      options.ReportLoss("ADDED_PARTITION_DOES_NOT_START_FROM_OFFSET_ZERO",
+                         fmt::format("{} is new to this stream, and its offsets before {} expired",
+                                     partition.ToString(), first));
+    }
+    next[partition] = std::min(first, ends.at(partition));
+  }
+}
+
 }  // namespace
 
 Offsets ResolveLimit(Cluster& cluster, const Limit& limit, const Offsets& ends) {
@@ -79,46 +106,40 @@ Offsets ResolveLimit(Cluster& cluster, const Limit& limit, const Offsets& ends) 
   return offsets;
 }
 
-Offsets StartOf(Cluster& cluster, const std::optional<dataflow::Position>& position,
-                const Offsets& ends) {
+TopicOffsets StartOf(Cluster& cluster, const std::optional<dataflow::Position>& position,
+                     const TopicOffsets& ends) {
   const SourceOptions& options = cluster.options();
-  std::optional<Offsets> next =
-      position ? ParseOffsets(position->json) : ResolveLimit(cluster, options.start, ends);
-  if (!next) throw Error("CHECKPOINT_DAMAGED", "the stored Kafka offsets cannot be read");
-  FollowPartitions(cluster, ends, *next);
-  if (options.fail_on_data_loss) CheckExists(options.subscription, ends);
-  if (const auto missing = FindMissing(options.subscription, ends))
+  TopicOffsets next = position ? ParsePosition(position->json)
+                               : TopicOffsets{ResolveLimit(cluster, options.start, ends.offsets)};
+  FollowPartitions(cluster, ends, next);
+  if (options.fail_on_data_loss) CheckExists(options.subscription, ends.offsets);
+  if (const auto missing = FindMissing(options.subscription, ends.offsets))
     Warn(fmt::format("the Kafka cluster has no {}", *missing));
-  FollowTruncations(options, ends, *next);
-  if (position || options.start.each) SkipExpired(cluster, *next);
-  return *next;
+  FollowTruncations(options, ends.offsets, next.offsets);
+  if (position || options.start.each) SkipExpired(cluster, next.offsets);
+  return next;
 }
 
-void FollowPartitions(Cluster& cluster, const Offsets& ends, Offsets& next) {
-  const SourceOptions& options = cluster.options();
-  Offsets gone, added;
-  for (const auto& entry : next) {
-    if (!ends.contains(entry.first)) gone.insert(entry);
+bool IsReplaced(const std::string& topic, const TopicOffsets& ends, const TopicOffsets& next) {
+  const auto was = next.topic_ids.find(topic), is = ends.topic_ids.find(topic);
+  return was != next.topic_ids.end() && is != ends.topic_ids.end() && !was->second.empty() &&
+         was->second != is->second;
+}
+
+void FollowPartitions(Cluster& cluster, const TopicOffsets& ends, TopicOffsets& next) {
+  for (const auto& [topic, id] : ends.topic_ids) {
+    if (!IsReplaced(topic, ends, next)) continue;
+    cluster.options().ReportLoss(
+        "TOPIC_REPLACED",
+        fmt::format("the topic {} is not the one that this stream has read: it was deleted and "
+                    "made again, or the cluster is another",
+                    topic),
+        "to keep the rows so far and read the new topic from its start, set the option "
+        "failOnDataLoss to false for one update; to have only its records, refresh in full");
+    std::erase_if(next.offsets, [&](const auto& entry) { return entry.first.topic == topic; });
   }
-  for (const auto& entry : ends) {
-    if (!next.contains(entry.first)) added[entry.first] = kEarliest;
-  }
-  if (!gone.empty()) {
-    const bool subscribed = options.subscription.Includes(gone.begin()->first);
-    options.ReportLoss("PARTITIONS_DELETED",
-                       fmt::format("partitions that were being read are {}: {}",
-                                   subscribed ? "gone" : "no longer subscribed", NamesOf(gone)));
-    for (const auto& entry : gone) next.erase(entry.first);
-  }
-  if (added.empty()) return;
-  for (const auto& [partition, first] : cluster.At(std::move(added))) {
-    if (first > 0) {
-      options.ReportLoss("ADDED_PARTITION_DOES_NOT_START_FROM_OFFSET_ZERO",
-                         fmt::format("{} is new to this stream, and its offsets before {} expired",
-                                     partition.ToString(), first));
-    }
-    next[partition] = std::min(first, ends.at(partition));
-  }
+  AddAndDropPartitions(cluster, ends.offsets, next.offsets);
+  next.topic_ids = ends.topic_ids;
 }
 
 void FollowTruncations(const SourceOptions& options, const Offsets& ends, Offsets& next) {

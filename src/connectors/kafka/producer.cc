@@ -1,6 +1,7 @@
 #include "connectors/kafka/producer.h"
 
 #include "base/cancel.h"
+#include "connectors/kafka/admin.h"
 
 namespace headrace::connectors::kafka {
 namespace {
@@ -48,29 +49,53 @@ Error Undelivered(const Client& client, const std::string& topic, Code code) {
   }
 }
 
-}  // namespace
-
-Producer::Producer(const ClientSettings& settings, const std::string& topic, std::stop_token stop)
-    : client_(settings, ProducerDefaults(settings.properties), Deliveries::OnReport),
-      stop_(std::move(stop)),
-      has_linger_(settings.properties.contains("linger.ms") ||
-                  settings.properties.contains("queue.buffering.max.ms")) {
-  rd_kafka_topic_t* only = topic.empty() ? nullptr : client_.Topic(topic);
+std::unique_ptr<Client> Connect(const ClientSettings& settings, const std::string& topic,
+                                const std::stop_token& stop) {
+  auto client = std::make_unique<Client>(settings, ProducerDefaults(settings.properties),
+                                         Deliveries::OnReport);
+  rd_kafka_topic_t* only = topic.empty() ? nullptr : client->Topic(topic);
   const auto greet = [&](int timeout_ms) {
     const rd_kafka_metadata_t* found = nullptr;
-    Code code = rd().metadata(client_.handle(), false, only, &found, timeout_ms);
+    Code code = rd().metadata(client->handle(), false, only, &found, timeout_ms);
     if (code) return code;
     if (only && found->topic_cnt == 1 && IsDenial(found->topics[0].err))
       code = found->topics[0].err;
     rd().metadata_destroy(found);
     return code;
   };
-  client_.Await("write to Kafka", greet, stop_);
+  client->Await("write to Kafka", greet, stop);
+  return client;
 }
 
+/// The Java client splits a batch that a topic finds too large, and librdkafka cannot. So batches
+/// keep within the topic's limit, and have the Java client's size where that limit is unknown.
+std::unique_ptr<Client> ConnectWithinLimit(ClientSettings settings, const std::string& topic,
+                                           const std::stop_token& stop) {
+  constexpr int64_t kUsualBytes = 1'000'000, kJavaBytes = 16'384;
+  const bool is_given = settings.properties.contains("batch.size");
+  const int64_t wanted =
+      is_given ? ParseInt(settings.properties["batch.size"]).value_or(kUsualBytes) : kUsualBytes;
+  int64_t limit = is_given ? wanted : kJavaBytes;
+  if (!topic.empty()) {
+    std::unique_ptr<Client> client = Connect(settings, topic, stop);
+    limit = BatchBytesMax(*client, topic).value_or(limit);
+    if (wanted <= limit) return client;
+  }
+  settings.properties["batch.size"] = std::to_string(std::max<int64_t>(limit, 1));
+  return Connect(settings, topic, stop);
+}
+
+}  // namespace
+
+Producer::Producer(const ClientSettings& settings, const std::string& topic, std::stop_token stop)
+    : client_(ConnectWithinLimit(settings, topic, stop)),
+      stop_(std::move(stop)),
+      has_linger_(settings.properties.contains("linger.ms") ||
+                  settings.properties.contains("queue.buffering.max.ms")) {}
+
 Producer::~Producer() {
-  rd().purge(client_.handle(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-  rd().poll(client_.handle(), 0);
+  rd().purge(client_->handle(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+  rd().poll(client_->handle(), 0);
 }
 
 struct Deliveries::Tally {
@@ -105,7 +130,7 @@ void Deliveries::Send(rd_kafka_topic_t* topic, std::vector<rd_kafka_vu_t>& field
   fields.push_back({RD_KAFKA_VTYPE_RKT, {.rkt = topic}});
   fields.push_back({RD_KAFKA_VTYPE_MSGFLAGS, {.i = RD_KAFKA_MSG_F_COPY}});
   fields.push_back({RD_KAFKA_VTYPE_OPAQUE, {.ptr = tally_}});
-  const Client& client = producer_->client_;
+  const Client& client = *producer_->client_;
   while (true) {
     ++tally_->holders;
     rd_kafka_error_t* error = rd().produceva(client.handle(), fields.data(), fields.size());
@@ -123,15 +148,16 @@ void Deliveries::Send(rd_kafka_topic_t* topic, std::vector<rd_kafka_vu_t>& field
 
 void Deliveries::Collect(int wait_ms) {
   if (wait_ms > 0) ThrowIfCanceled(producer_->stop_);
-  rd().poll(producer_->client_.handle(), wait_ms);
+  rd().poll(producer_->client_->handle(), wait_ms);
   if (const Code code = tally_->failure)
-    throw Undelivered(producer_->client_, tally_->failed_topic, code);
+    throw Undelivered(*producer_->client_, tally_->failed_topic, code);
 }
 
 void Deliveries::Hurry(size_t count) {
   const int64_t earlier = tally_->holders - 1 - static_cast<int64_t>(count);
   // A flush lifts the linger only while it lasts. It ends with the last report.
-  if (!producer_->has_linger_ && earlier < kUnderWayMax) rd().flush(producer_->client_.handle(), 1);
+  if (!producer_->has_linger_ && earlier < kUnderWayMax)
+    rd().flush(producer_->client_->handle(), 1);
 }
 
 void Deliveries::Finish() {

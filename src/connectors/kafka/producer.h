@@ -14,12 +14,12 @@ class Producer {
   Producer(const ClientSettings& settings, const std::string& topic, std::stop_token stop);
   ~Producer();
 
-  rd_kafka_topic_t* Topic(const std::string& name) { return client_.Topic(name); }
+  rd_kafka_topic_t* Topic(const std::string& name) { return client_->Topic(name); }
 
  private:
   friend class Deliveries;
 
-  Client client_;
+  std::unique_ptr<Client> client_;
   std::stop_token stop_;
   /// Whether the user has said how long records are to wait.
   bool has_linger_;

@@ -112,10 +112,10 @@ SourceOptions::SourceOptions(const Options& options, bool streaming, const ReadF
   client.properties.try_emplace("isolation.level", "read_uncommitted");
 }
 
-void SourceOptions::ReportLoss(std::string_view kind, const std::string& message) const {
+void SourceOptions::ReportLoss(std::string_view kind, const std::string& message,
+                               const char* hint) const {
   if (!fail_on_data_loss) return Warn(message + "; going on, as failOnDataLoss is false");
-  throw Error(fmt::format("KAFKA_DATA_LOSS.{}", kind), "{}", message)
-      .Hint("to go on without those records, set the option failOnDataLoss to false");
+  throw Error(fmt::format("KAFKA_DATA_LOSS.{}", kind), "{}", message).Hint(hint);
 }
 
 }  // namespace headrace::connectors::kafka

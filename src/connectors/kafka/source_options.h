@@ -36,7 +36,10 @@ struct SourceOptions {
   SourceOptions(const Options& options, bool streaming, const ReadFile& read);
 
   /// Throws KAFKA_DATA_LOSS.<kind>, or only warns if the user accepts losses.
-  void ReportLoss(std::string_view kind, const std::string& message) const;
+  void ReportLoss(
+      std::string_view kind, const std::string& message,
+      const char* hint =
+          "to go on without those records, set the option failOnDataLoss to false") const;
 
   /// As the user gave them, secrets included.
   Options given;

@@ -16,21 +16,30 @@ Offsets Starts(Cluster& cluster, Offsets partitions) {
 dataflow::Outlook RecordsAhead(const std::shared_ptr<const SourceOptions>& options,
                                const std::optional<dataflow::Position>& position) {
   Cluster cluster(options);
-  const Offsets ends = cluster.Ends();
+  const TopicOffsets ends = cluster.Ends();
+  TopicOffsets start;
+  try {
+    start = StartOf(cluster, position, ends);
+  } catch (const Error& error) {
+    if (!error.Is("KAFKA_DATA_LOSS")) throw;
+    return {.obstacle = error.message() + "; " + error.hint()};
+  }
   int64_t offsets = 0;
-  for (const auto& [partition, next] : StartOf(cluster, position, ends))
-    offsets += ends.at(partition) - next;
-  if (offsets == 0) return {.moves = !position};
+  for (const auto& [partition, next] : start.offsets) offsets += ends.offsets.at(partition) - next;
+  if (offsets == 0) return {.moves = !position || ParsePosition(position->json) != start};
   return {.unread = CountText(offsets, "record"), .rows = offsets, .moves = true};
 }
 
 std::string RecordsLost(const std::shared_ptr<const SourceOptions>& options,
                         const dataflow::Position& position) {
   Cluster cluster(options);
-  const Offsets ends = cluster.Ends(), starts = Starts(cluster, ends);
+  const TopicOffsets held = cluster.Ends(), read = ParsePosition(position.json);
+  const Offsets &ends = held.offsets, starts = Starts(cluster, ends);
   const Limit& start = options->start;
-  for (const auto& [partition, next] : ParseOffsets(position.json).value_or(Offsets())) {
+  for (const auto& [partition, next] : read.offsets) {
     if (next == 0) continue;
+    if (IsReplaced(partition.topic, held, read))
+      return fmt::format("the Kafka topic {} is not the one that was read", partition.topic);
     const std::string name = partition.ToString();
     if (!ends.contains(partition) || ends.at(partition) < next)
       return fmt::format("the Kafka partition {} is gone, or has been cut short", name);

@@ -2,6 +2,7 @@
 
 #include "connectors/kafka/jaas.h"
 #include "connectors/kafka/kafka_sink.h"
+#include "connectors/kafka/offsets.h"
 #include "connectors/streams.h"
 #include "support/fixtures.h"
 
@@ -29,6 +30,15 @@ TEST(Jaas, ErrorsQuoteNothing) {
     EXPECT_THAT(ErrorOf([&] { LoginModule::Parse(text); }),
                 AllOf(HasSubstr("sasl.jaas.config"), Not(HasSubstr("hunter2"))));
   }
+}
+
+TEST(KafkaPosition, BothVersionsAreRead) {
+  using connectors::kafka::ParsePosition;
+  const connectors::kafka::TopicOffsets position{{{{"version", 0}, 7}}, {{"version", "id"}}};
+  EXPECT_EQ(ParsePosition(FormatPosition(position)), position);
+  EXPECT_EQ(ParsePosition(R"({"version":{"0":7}})").offsets, position.offsets);
+  for (const char* text : {"", "[]", R"({"version":3})", R"({"version":2,"offsets":{}})"})
+    EXPECT_THAT(ErrorOf([&] { ParsePosition(text); }), HasSubstr("CHECKPOINT_DAMAGED"));
 }
 
 TEST(KafkaSink, ChecksColumnsWithoutConnecting) {
@@ -141,6 +151,14 @@ TEST_F(DISABLED_WithBroker, LiveReadersAndCursorsSharePositions) {
   EXPECT_FALSE(cursor->Next());
   EXPECT_TRUE(cursor->Refresh());
   EXPECT_EQ(RowsOf(*cursor->Next(), {1}), Numbers(3, 6));
+}
+
+TEST_F(DISABLED_WithBroker, APositionWithoutTopicIdsGoesOnAndGainsThem) {
+  SendNumbers(0, 5);
+  const dataflow::Position old{fmt::format(R"({{"{}":{{"0":0,"1":3}}}})", topic_)};
+  const dataflow::Slice slice = *Stream()->Open(old, "")->Next();
+  EXPECT_EQ(RowsOf(slice, {1}), Numbers(3, 5));
+  EXPECT_NE(connectors::kafka::ParsePosition(slice.end.json).topic_ids.at(topic_), "");
 }
 
 TEST_F(DISABLED_WithBroker, FewOffsetsWaitForMore) {
