@@ -44,11 +44,31 @@ def test_each_record_is_read_by_its_own_schema_as_the_latest(project, registry):
     assert project.column(query(registry, [*records * 50, by_guid])) == [first, second] * 50 + [
         first
     ]
-    assert registry.paths.count("/schemas/ids/1") == 1
+    assert registry.paths.count("/schemas/ids/1?subject=rides-value") == 1
     assert (
         "not read, as the schema 2 of 'rides-value' lacks them: city"
         in project.call("sql", query(registry, records))[1]
     )
+
+
+def test_ids_and_references_count_within_the_subjects_context(project, registry):
+    other = schema_registry.Registry()
+    registry.contexts[":.prod:"] = other
+    registry.register("amount", record("Amount", whole="long", cents="long"))
+    registry.register("pay", record("Pay", cents="long", account="long"))
+    other.register("amount", record("Amount", cents="long"))
+    reference = {"name": "Amount", "subject": "amount", "version": 1}
+    other.register("pay", record("Pay", account="long", paid="Amount"), references=[reference])
+    call = f"from_avro(X'00000000020E64', NULL, {registry.map(':.prod:pay')})"
+    assert project.column(f"SELECT {call}") == [{"account": 7, "paid": {"cents": 50}}]
+
+
+@pytest.mark.parametrize("subject", ["shop.Payment", "my-topic-shop.Payment"])
+def test_a_subject_may_name_a_message_that_is_not_the_first(project, registry, subject):
+    messages = "message Money { int32 cents = 1; } message Payment { string user = 1; }"
+    registry.register(subject, f'syntax = "proto3"; package shop; {messages}', "PROTOBUF")
+    call = f"from_protobuf(X'000000000102020A03616E6E', {registry.map(subject)})"
+    assert project.column(f"SELECT {call}") == [{"user": "ann"}]
 
 
 def test_avro_references_and_odd_subjects(project, registry):
@@ -298,7 +318,7 @@ def test_a_standalone_query_over_sasl_ssl_stops_for_a_new_schema_and_goes_on(
     registry.paths.clear()
     registry.outage = lambda path: (
         path.endswith("latest")
-        and "/schemas/ids/2" not in registry.paths
+        and "/schemas/ids/2?subject=rides-value" not in registry.paths
         and (200, json.dumps(registry.version("rides-value", 1)))
     )
     assert "UNKNOWN_FIELD_EXCEPTION" in project.fails(*command)

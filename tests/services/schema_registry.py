@@ -21,6 +21,8 @@ class Registry:
         self.url = None
         self.schemas = []
         self.subjects = {}
+        # By a prefix such as ":.prod:", the registries that stand for other contexts.
+        self.contexts = {}
         self.authorization = "Basic " + base64.b64encode(USER_INFO.encode()).decode()
         self.outage = lambda path: None
         self.paths = []
@@ -72,7 +74,12 @@ class Registry:
         parts = [urllib.parse.unquote(part) for part in request.path.split("?")[0].split("/")[1:]]
         if parts[0] == "associations":
             return 200, "[]"
-        result = self.route(request.command, parts, json.loads(body or "{}"))
+        asked = urllib.parse.unquote(request.path)
+        prefix = next((prefix for prefix in self.contexts if prefix in asked), "")
+        parts = [part.removeprefix(prefix) for part in parts]
+        result = self.contexts.get(prefix, self).route(
+            request.command, parts, json.loads(body or "{}")
+        )
         return 404 if "error_code" in result else 200, json.dumps(result)
 
     def client(self):

@@ -60,6 +60,11 @@ class AvroFrames final : public FrameReader {
   formats::BytesDecoderPtr DecoderFor(const RegisteredSchema& writer,
                                       std::vector<std::string>& unread) const override {
     const avro::SchemaPtr written = Parse(*subject().registry, writer);
+    if (subject().refuses_others && schema_->root().IsNamed() &&
+        written->root().name != schema_->root().name &&
+        !subject().registry->Holds(subject().name, writer)) {
+      throw Error(formats::kDamaged, "its schema is not of the subject '{}'", subject().name);
+    }
     auto decoder =
         avro::MakeDecoder({written, schema_, rules_, type_, /*absent_is_null=*/true}, &unread);
     if (written->root().kind != avro::Kind::kBytes) return decoder;

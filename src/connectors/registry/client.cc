@@ -22,12 +22,13 @@ constexpr size_t kDependenciesMax = 1000;
 
 std::string Key(std::string_view name) { return fmt::format("confluent.schema.registry.{}", name); }
 
-std::string SubjectPath(const std::string& subject) {
-  // Dots are escaped too, so that a subject called `..` stays a subject.
-  return "/subjects/" + PercentEncode(subject, [](unsigned char c) {
-           return std::isalnum(c) != 0 || c == '-' || c == '_';
-         });
+/// Dots are escaped too, so that a subject called `..` stays a subject.
+std::string Escaped(const std::string& subject) {
+  return PercentEncode(
+      subject, [](unsigned char c) { return std::isalnum(c) != 0 || c == '-' || c == '_'; });
 }
+
+std::string SubjectPath(const std::string& subject) { return "/subjects/" + Escaped(subject); }
 
 HttpClient::Identity TlsOf(const Options& options, const SchemaRegistry::ReadFile& read) {
   const auto store = [&](const std::string& name, const std::optional<std::string>& key_password) {
@@ -46,9 +47,11 @@ HttpClient::Identity TlsOf(const Options& options, const SchemaRegistry::ReadFil
   return {store("truststore", std::nullopt).certificates, own.certificates, own.key};
 }
 
-RegisteredSchema SchemaOf(const Json& json) {
+RegisteredSchema SchemaOf(const Json& json, const std::string& subject) {
   RegisteredSchema schema{json.value("id", int64_t{0}), json.value("schemaType", "AVRO"),
                           json.at("schema")};
+  schema.version = json.value("version", int64_t{0});
+  schema.context = ContextOf(subject);
   for (const Json& reference : json.value("references", Json::array())) {
     schema.references.push_back(
         {reference.at("name"), reference.at("subject"), reference.at("version")});
@@ -57,6 +60,10 @@ RegisteredSchema SchemaOf(const Json& json) {
 }
 
 }  // namespace
+
+std::string ContextOf(const std::string& subject) {
+  return subject.starts_with(":.") ? subject.substr(0, subject.find(':', 1) + 1) : "";
+}
 
 SchemaRegistry::SchemaRegistry(const std::string& addresses, const Options& options,
                                const ReadFile& read)
@@ -132,7 +139,8 @@ HttpResponse SchemaRegistry::Send(HttpRequest request, const std::string& path) 
   }
 }
 
-std::optional<RegisteredSchema> SchemaRegistry::Ask(const std::string& path,
+std::optional<RegisteredSchema> SchemaRegistry::Ask(const std::string& subject,
+                                                    const std::string& path,
                                                     const std::string& body) {
   const HttpResponse response =
       Send({.method = body.empty() ? "GET" : "POST", .headers = headers_, .body = body}, path);
@@ -143,7 +151,7 @@ std::optional<RegisteredSchema> SchemaRegistry::Ask(const std::string& path,
   }
   try {
     const Json json = Json::parse(response.body);
-    if (response.status == 200) return SchemaOf(json);
+    if (response.status == 200) return SchemaOf(json, subject);
     // A proxy's 404 says nothing of the schema.
     if (response.status == 404 && json.value("error_code", 0) / 100 == 404) return std::nullopt;
   } catch (const Json::exception&) {
@@ -155,39 +163,55 @@ std::optional<RegisteredSchema> SchemaRegistry::Ask(const std::string& path,
 }
 
 RegisteredSchema SchemaRegistry::Latest(const std::string& subject) {
-  if (auto schema = Ask(SubjectPath(subject) + "/versions/latest")) return *std::move(schema);
+  if (auto schema = Ask(subject, SubjectPath(subject) + "/versions/latest"))
+    return *std::move(schema);
   throw Error("SCHEMA_REGISTRY_SUBJECT_NOT_FOUND", "the schema registry {} has no subject '{}'",
               name(), subject)
       .Hint("the subject of a topic's values is mostly <topic>-value");
 }
 
 RegisteredSchema SchemaRegistry::WithText(const std::string& subject, const std::string& text) {
-  if (auto schema = Ask(SubjectPath(subject), Json{{"schema", text}}.dump()))
+  if (auto schema = Ask(subject, SubjectPath(subject), Json{{"schema", text}}.dump()))
     return *std::move(schema);
   throw Error("SCHEMA_REGISTRY_SUBJECT_NOT_FOUND",
               "the schema registry {} has no such schema under the subject '{}'", name(), subject);
 }
 
-std::optional<RegisteredSchema> SchemaRegistry::ById(uint32_t id) {
-  std::optional<RegisteredSchema> schema = Ask(fmt::format("/schemas/ids/{}", id));
+std::optional<RegisteredSchema> SchemaRegistry::ById(uint32_t id, const std::string& subject) {
+  if (id > INT32_MAX) return std::nullopt;  // A registry takes that for a wrong path.
+  const std::string path = fmt::format("/schemas/ids/{}", id);
+  std::optional<RegisteredSchema> schema;
+  if (!subject.empty()) schema = Ask(subject, path + "?subject=" + Escaped(subject));
+  // Some registries then look in that subject alone, where a topic's records may be of several.
+  if (!schema && ContextOf(subject).empty()) schema = Ask(subject, path);
   if (schema) schema->id = id;
   return schema;
 }
 
-std::optional<RegisteredSchema> SchemaRegistry::ByGuid(const std::string& guid) {
-  return Ask("/schemas/guids/" + guid);
+std::optional<RegisteredSchema> SchemaRegistry::ByGuid(const std::string& guid,
+                                                       const std::string& subject) {
+  return Ask(subject, "/schemas/guids/" + guid);
+}
+
+bool SchemaRegistry::Holds(const std::string& subject, const RegisteredSchema& schema) {
+  for (int64_t version = Latest(subject).version; version > 0; --version) {
+    const auto held = Ask(subject, fmt::format("{}/versions/{}", SubjectPath(subject), version));
+    if (held && held->text == schema.text) return true;
+  }
+  return false;
 }
 
 SchemaRegistry::Dependencies SchemaRegistry::DependenciesOf(const RegisteredSchema& schema) {
   Dependencies found;
   std::set<std::string> begun;
   const auto add = [&](const auto& self, const RegisteredSchema& of) -> void {
-    for (const auto& [name, subject, version] : of.references) {
+    for (const auto& [name, named, version] : of.references) {
+      const std::string subject = ContextOf(named).empty() ? of.context + named : named;
       if (!begun.insert(name).second) continue;
       if (begun.size() > kDependenciesMax)
         throw Error("SCHEMA_TOO_LARGE", "a schema has more than {} references", kDependenciesMax);
-      auto next = Ask(fmt::format("{}/versions/{}", SubjectPath(subject),
-                                  version < 0 ? "latest" : std::to_string(version)));
+      auto next = Ask(subject, fmt::format("{}/versions/{}", SubjectPath(subject),
+                                           version < 0 ? "latest" : std::to_string(version)));
       if (!next) {
         throw Error("SCHEMA_REGISTRY_SUBJECT_NOT_FOUND",
                     "a schema refers to version {} of '{}', which the registry lacks", version,

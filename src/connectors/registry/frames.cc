@@ -36,6 +36,20 @@ class FrameWriter final : public formats::BytesEncoder {
   formats::BytesEncoderPtr body_;
 };
 
+class Refusal final : public formats::BytesDecoder {
+ public:
+  Refusal(DataType type, std::string reason) : type_(std::move(type)), reason_(std::move(reason)) {}
+
+  const DataType& type() const override { return type_; }
+  size_t Decode(std::string_view, kernel::ColumnWriter&, size_t) const override {
+    throw Error(formats::kDamaged, "{}", reason_);
+  }
+
+ private:
+  DataType type_;
+  std::string reason_;
+};
+
 }  // namespace
 
 RegisteredSchema OfType(RegisteredSchema schema, std::string_view type, const Subject& subject) {
@@ -82,7 +96,8 @@ RegisteredSchema FrameReader::WriterOf(std::string_view frame) const {
   const uint32_t id = __builtin_bswap32(formats::WireReader(frame.substr(1)).Fixed<uint32_t>());
   const bool by_id = frame.size() == kIdFrameBytes;
   const std::string name = by_id ? std::to_string(id) : GuidText(frame.substr(1));
-  auto writer = by_id ? subject_.registry->ById(id) : subject_.registry->ByGuid(name);
+  auto writer = by_id ? subject_.registry->ById(id, subject_.name)
+                      : subject_.registry->ByGuid(name, subject_.name);
   if (writer && writer->type == reader_.type) return *std::move(writer);
   const Error error(formats::kDamaged, "the registry has no {} schema {}", reader_.type, name);
   throw refused_.emplace(frame, error).first->second;
@@ -103,8 +118,16 @@ const FrameReader::Known& FrameReader::Learn(std::string_view frame) const {
   const RegisteredSchema writer = WriterOf(frame);
   StopIfEvolved(writer);
   std::vector<std::string> unread;
-  const Known& known =
-      known_.emplace_back(std::string(frame), DecoderFor(writer, unread), first_.load());
+  formats::BytesDecoderPtr decoder;
+  try {
+    decoder = DecoderFor(writer, unread);
+  } catch (const Error& error) {
+    if (!subject_.refuses_others || error.Is(kRegistryUnavailable) ||
+        error.Is("SCHEMA_REGISTRY_ACCESS_DENIED") || error.Is("SCHEMA_REGISTRY_BAD_ANSWER"))
+      throw;
+    decoder = std::make_shared<Refusal>(type(), error.message());
+  }
+  const Known& known = known_.emplace_back(std::string(frame), std::move(decoder), first_.load());
   first_.store(&known, std::memory_order_release);
   if (!unread.empty()) {
     Warn(fmt::format(

@@ -30,6 +30,11 @@ protobuf::SchemaPtr Parse(SchemaRegistry& registry, const RegisteredSchema& sche
 
 const Message& Chosen(const protobuf::ProtoSchema& schema, const Subject& subject) {
   if (subject.message) return schema.Find(*subject.message);
+  // A subject may be a message's full name, alone or after the topic and a dash.
+  const std::string name = subject.name.substr(ContextOf(subject.name).size());
+  for (const Message& message : schema.messages) {
+    if (message.full_name == name.substr(name.rfind('-') + 1)) return message;
+  }
   if (!schema.top_level.empty()) return *schema.top_level[0];
   throw Error("PROTOBUF_MESSAGE_NOT_FOUND", "the schema of '{}' has no message", subject.name);
 }

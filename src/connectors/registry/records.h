@@ -14,12 +14,14 @@ struct Subject {
   std::string name;
   /// Avro only: the schema to read or write by, in place of the subject's latest.
   std::optional<std::string> schema;
-  /// Protobuf only: the message, in place of the schema's first.
+  /// Protobuf only: the message, in place of the one that the subject names, or the first.
   std::optional<std::string> message;
   /// Those of from_avro or from_protobuf.
   Options options;
   /// Whether a record of a newer schema throws kSchemaEvolved, rather than being read as the older.
   bool restarts = false;
+  /// Whether a record of another type, or of a schema that cannot be read, counts as damaged.
+  bool refuses_others = false;
 };
 
 /// These ask for the subject's latest schema now, and for a record's own when they first meet it.
