@@ -13,6 +13,8 @@ constexpr int64_t kOverlapMicros = kMicrosPerHour;
 constexpr int64_t kWaitMicrosMax = 2 * kMicrosPerDay;
 
 void CheckNoOtherFields(const DataType& given, const DataType& wanted, const std::string& path) {
+  if (given.Is(TypeId::kArray) && wanted.Is(TypeId::kArray))
+    return CheckNoOtherFields(given.element(), wanted.element(), path);
   if (!given.Is(TypeId::kStruct) || !wanted.Is(TypeId::kStruct)) return;
   for (const Field& field : given.fields()) {
     const auto at = FindField(wanted.fields(), field.name);
@@ -31,7 +33,14 @@ Backfill::Backfill(pipeline::Warehouse& warehouse, const Stream& stream)
       source_(field_.Name()) {}
 
 plan::ResolvedQuery Backfill::RowsFor(const Schema& table) const {
-  const plan::ResolvedQuery rows = Resolve(warehouse_, {}, "SELECT * FROM " + source_.ToString());
+  plan::ResolvedQuery rows;
+  try {
+    rows =
+        Resolve(warehouse_, stream_.WithFunctions({.defaults = stream_.table.parent}),
+                fmt::format("SELECT * FROM {} WHERE {}", source_.ToString(), stream_.FilterSql()));
+  } catch (Error& error) {
+    throw error.Within("the backfill's rows, under `record_type_filter`");
+  }
   std::vector<kernel::ExprPtr> exprs;
   for (const Field& field : table) {
     const auto at = FindField(rows.schema, field.name);

@@ -66,7 +66,14 @@ Cron::Cron(const std::string& text, TimeZone zone) : zone_(std::move(zone)) {
 }
 
 bool Cron::Fires(int64_t utc_seconds) const {
-  const int64_t local = zone_.ToLocal(utc_seconds * kMicrosPerSecond);
+  const int64_t now = utc_seconds * kMicrosPerSecond;
+  if (fields_[2].count() == 24) return Matches(zone_.ToLocal(now));
+  const auto is_due = [&](int64_t local) { return Matches(local) && zone_.ToUtc(local) == now; };
+  // The second is what a clock that has not been changed yet would show.
+  return is_due(zone_.ToLocal(now)) || is_due(zone_.ToLocal(now - kMicrosPerDay) + kMicrosPerDay);
+}
+
+bool Cron::Matches(int64_t local) const {
   const int64_t days = FloorDiv(local, kMicrosPerDay),
                 second = FloorMod(local, kMicrosPerDay) / kMicrosPerSecond;
   const CivilDate date = CivilDate::FromDays(days);

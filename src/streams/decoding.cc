@@ -139,7 +139,8 @@ Side::Side(const Fields& locator, const std::shared_ptr<connectors::SchemaRegist
   const connectors::Subject subject{
       .registry = registry,
       .name = locator["confluent_schema"].Allow({"subject"})["subject"].Text(),
-      .options = DecoderOptions()};
+      .options = DecoderOptions(),
+      .refuses_others = true};
   locator.Checked([&] {
     Use(format == "FORMAT_AVRO" ? RegistryAvroDecoder(subject) : RegistryProtobufDecoder(subject),
         locator);

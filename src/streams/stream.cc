@@ -54,6 +54,34 @@ void CheckSchemaConfig(const Fields& schemas) {
     throw config.Invalid(fmt::format("needs payload{0} or key{0}", suffix));
 }
 
+/// NULL for a row on which the argument fails. What depends on chance stays outside the attempt,
+/// which the kernel may repeat.
+functions::BoundCall BindTry(const functions::FunctionCall& call) {
+  const auto is_random = [](const kernel::Expr& expr) {
+    return expr.As<kernel::Call>() && !expr.As<kernel::Call>()->deterministic;
+  };
+  const auto attempt = [&](const ExprPtr& part) {
+    return Contains(*part, is_random) ? nullptr
+                                      : MakeExpr(kernel::Op::kTry, part->type, true, {part});
+  };
+  return {Rewrite(call.args.at(0).expr, attempt), call.args[0].text};
+}
+
+/// The argument, which is the key or the value, without the excluded fields.
+functions::BoundCall BindKept(const std::string& side, const std::vector<sql::Name>& excluded,
+                              const functions::FunctionCall& call) {
+  const ExprPtr& whole = call.args.at(0).expr;
+  // A registry's later schema may have a map or a text where a path expects fields.
+  for (const sql::Name& path : excluded) HasField(DataType::Struct({{side, whole->type}}), path);
+  const DataType kept = Without(whole->type, {side}, excluded);
+  if (IsHollow(kept)) throw Error(kInvalid, "`excluded_columns` leaves nothing of the {}", side);
+  return {Conformed(whole, kept), side};
+}
+
+sql::Expectation Expecting(std::string name, const std::string& condition) {
+  return {std::move(name), {sql::ParseExpression(condition), condition}};
+}
+
 pipeline::QuerySupplier Supplying(const std::string& text) {
   return [query = sql::ParseQuery(text)](plan::Environment&) { return query; };
 }
@@ -107,34 +135,36 @@ Schema Stream::DecodedColumns(pipeline::Warehouse& warehouse) const {
   return columns;
 }
 
-std::string Stream::RowsSql() const {
+std::string Stream::FilterSql() const {
   const Fields filter = fields()["record_type_filter"];
+  return filter ? "stream_try" + ExpressionSql(filter) : "TRUE";
+}
+
+pipeline::Scope Stream::WithFunctions(pipeline::Scope scope) const {
+  scope.find_function = [paths = excluded](const std::string& function) -> plan::FunctionBinder {
+    if (function == "stream_try") return BindTry;
+    if (function != "stream_kept_key" && function != "stream_kept_value") return {};
+    return std::bind_front(BindKept, function.substr(function.rfind('_') + 1), paths);
+  };
+  return scope;
+}
+
+std::string Stream::RowsSql() const {
   return fmt::format(
       "SELECT stream_kept_key(key) AS key, stream_kept_value(value) AS value, "
       "stream_record_timestamp, "
       "'stream' AS record_source, kafka_topic, kafka_partition, kafka_offset FROM STREAM({}) WHERE "
       "{}",
-      kRecords, filter ? ExpressionSql(filter) : "TRUE");
+      kRecords, FilterSql());
 }
 
 pipeline::Scope Stream::RowsScope(pipeline::Warehouse& warehouse, kernel::SourcePtr source) const {
-  pipeline::Scope scope{.defaults = table.parent};
+  pipeline::Scope scope = WithFunctions({.defaults = table.parent});
   scope.find_table = [source = std::move(source), sides = SidesOf(warehouse, fields())](
                          const plan::TableRequest& request) -> std::optional<plan::ResolvedQuery> {
     if (request.name != sql::Name{kRecords} && request.name != sql::Name{kDecoded})
       return std::nullopt;
     return Decoded(source, sides.first, sides.second);
-  };
-  scope.find_function = [paths = excluded](const std::string& function) -> plan::FunctionBinder {
-    if (function != "stream_kept_key" && function != "stream_kept_value") return {};
-    return [paths,
-            side = function.substr(function.rfind('_') + 1)](const functions::FunctionCall& call) {
-      const ExprPtr& whole = call.args.at(0).expr;
-      const DataType kept = Without(whole->type, {side}, paths);
-      if (kept.Is(TypeId::kStruct) && kept.fields().empty())
-        throw Error(kInvalid, "`excluded_columns` leaves nothing of the {}", side);
-      return functions::BoundCall{Conformed(whole, kept), side};
-    };
   };
   return scope;
 }
@@ -146,12 +176,16 @@ pipeline::Definition Stream::Ingestion(pipeline::Warehouse& warehouse, bool read
       StartingAt(OpenTopics(warehouse, fields()), reads ? std::optional(Start()) : std::nullopt));
   scope.configuration.Set("pipelines.enableTypeWidening", "true");
   pipeline::Definition definition{{.name = PipelineName(), .scope = scope, .continuous = reads}};
+  std::vector<sql::Expectation> expectations{Expecting("decodable", "record_fits")};
+  if (const Fields filter = fields()["record_type_filter"]) {
+    expectations.push_back(Expecting(
+        "filterable", fmt::format("stream_try(IF({}, 1, 0)) IS NOT NULL", ExpressionSql(filter))));
+  }
   definition.datasets.push_back(
       {.kind = Kind::kTemporaryView,
        .name = {kRecords},
        .scope = scope,
-       .table = {.expectations = {{"decodable",
-                                   {sql::ParseExpression("record_fits"), "record_fits"}}}},
+       .table = {.expectations = expectations},
        .query = Supplying(fmt::format("SELECT * FROM STREAM({})", kDecoded))});
   definition.datasets.push_back({.name = table.Parts(), .scope = scope});
   // Under the pipeline's lock, so that a Stream that is being deleted does not come back.

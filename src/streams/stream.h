@@ -24,6 +24,11 @@ class Stream {
   /// The columns of its records, as its schemas have them now, with the excluded ones.
   Schema DecodedColumns(pipeline::Warehouse& warehouse) const;
 
+  /// A condition for the records that its filter keeps, in a scope that has been through
+  /// WithFunctions. A record on which the filter fails is not kept.
+  std::string FilterSql() const;
+  pipeline::Scope WithFunctions(pipeline::Scope scope) const;
+
   /// A query of the rows that its table is to get, and a scope in which that reads `source`.
   std::string RowsSql() const;
   pipeline::Scope RowsScope(pipeline::Warehouse& warehouse, kernel::SourcePtr source) const;

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/uuid.h"
 #include "pipeline/update/update.h"
 #include "sql/parser.h"
@@ -31,15 +32,17 @@ Json Shown(Warehouse& warehouse, const Stream& stream) {
 
 void CheckPaths(const Stream& stream, const Schema& columns) {
   const Fields all = stream.fields();
-  const auto check = [&](const Fields& paths) {
-    for (const Fields& path : paths.Items()) {
-      if (!TypeAt(DataType::Struct(columns), PathOf(path)))
-        throw path.Invalid(fmt::format("is '{}', which the schemas lack", path.Text()));
-    }
+  const auto lacking = [](const Fields& path) {
+    return path.Invalid(fmt::format("is '{}', which the schemas lack", path.Text()));
   };
-  // A registry may gain an excluded column later.
-  if (all["schema_config"]["direct_schemas"]) check(all["excluded_columns"]);
-  check(all["ingestion_config"]["deduplication_columns"]);
+  for (const Fields& path : all["excluded_columns"].Items()) {
+    if (path.Checked([&] { return HasField(DataType::Struct(columns), PathOf(path)); })) continue;
+    if (all["schema_config"]["direct_schemas"]) throw lacking(path);
+    Warn(lacking(path).message() + " so far");  // A registry may gain it later.
+  }
+  for (const Fields& path : all["ingestion_config"]["deduplication_columns"].Items()) {
+    if (!TypeAt(DataType::Struct(columns), PathOf(path))) throw lacking(path);
+  }
 }
 
 /// Throws unless the Stream's pipeline can run, also over the table that it may have.
@@ -59,6 +62,29 @@ void Check(const Call& call, const Stream& stream, const Schema& columns) {
   const std::vector<Error> errors =
       DryRun(call.warehouse, stream.Ingestion(call.warehouse, /*reads=*/false), {}, progress);
   if (!errors.empty()) throw Error(errors[0]);
+}
+
+/// Makes the Stream's table, or gives it its new columns, and reads no record.
+void SetUpTable(Warehouse& warehouse, const Stream& stream) {
+  pipeline::Progress progress;
+  const std::vector<Error> errors =
+      RunUpdate(warehouse, stream.Ingestion(warehouse, /*reads=*/false), {}, progress);
+  if (!errors.empty()) throw Error(errors[0]);
+}
+
+/// Returns when the table has each field of the Stream's rows. A server adds them as it starts the
+/// ingestion again.
+void AwaitFields(Warehouse& warehouse, const Stream& stream) {
+  const pipeline::Scope scope = stream.RowsScope(warehouse, OpenTopics(warehouse, stream.fields()));
+  const DataType wanted = DataType::Struct(Resolve(warehouse, scope, stream.RowsSql()).schema);
+  const delta::LogPtr log = warehouse.LogOf(warehouse.Get(stream.table));
+  for (int tries = 0; tries < 3000; ++tries) {
+    if (HasAllFields(DataType::Struct(log->Latest()->metadata.schema), wanted)) return;
+    if (!Host::IsRunning(warehouse)) return SetUpTable(warehouse, stream);
+    Rest(std::chrono::milliseconds(20), {});
+  }
+  Warn(fmt::format("{} lacks its new fields until its ingestion starts again",
+                   stream.table.ToString()));
 }
 
 /// Waits for its ingestion to stop, which it does once the catalog lacks the Stream.
@@ -130,10 +156,7 @@ Json CreateStream(const Call& call) {
       [&] { return topics->OpenLive(std::nullopt, {})->Tell().json; }));
 
   try {
-    pipeline::Progress progress;
-    const std::vector<Error> errors =
-        RunUpdate(warehouse, draft.Ingestion(warehouse, /*reads=*/false), {}, progress);
-    if (!errors.empty()) throw Error(errors[0]);
+    SetUpTable(warehouse, draft);
     // One pipeline does the work of Databricks' jobs too, and so they take their number from it.
     const std::string id = *warehouse.catalog().Look(
         [&](const auto& names) { return names.PipelineId(draft.PipelineName()); });
@@ -187,6 +210,7 @@ Json UpdateStream(const Call& call) {
   const Stream stream(after);
   Check(call, stream, stream.DecodedColumns(call.warehouse));
   streams.Replace(call.FullName(), before, after);
+  AwaitFields(call.warehouse, stream);
   return Shown(call.warehouse, stream);
 }
 

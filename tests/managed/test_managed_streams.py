@@ -97,6 +97,100 @@ def test_subscriptions_and_filters(host, kafka):
     assert sorted(host.rows(matched, 3, "value.rider")) == [0, 1, 3]
 
 
+def test_a_filter_holds_for_a_backfill_and_no_record_stops_it(host, topic):
+    host.sql(
+        "CREATE TABLE coded AS SELECT struct(kind) AS value, now() + INTERVAL 2 HOURS AS "
+        "stream_record_timestamp FROM VALUES ('8'), ('1'), ('?') AS v(kind)"
+    )
+    backfill = {"backfill_source": e.StreamBackfillSource("main.default.coded")}
+    with pytest.raises(ValueError, match="record_type_filter"):
+        host.create(topic, record_type_filter="value.rider > 5", ingestion=backfill)
+    name = host.create(topic, record_type_filter="value.kind > 5", ingestion=backfill)
+    host.send(topic, *({"kind": kind} for kind in ("7", "n/a", "2", "9")))
+    assert host.rows(name, 3, "value.kind") == ["8", "7", "9"]
+
+    def unfilterable():
+        reports = host.events(f"{name}_rows", "flow_progress")
+        rules = (r for one in reports for r in one.get("data_quality", {}).get("expectations", []))
+        return sum(rule["failed_records"] for rule in rules if rule["name"] == "filterable")
+
+    host.until(unfilterable, 1)
+
+
+def test_a_field_is_excluded_inside_arrays(host, topic):
+    item = json.loads(json_schema(email="string", n="integer", q="integer").json_schema)
+    payload = json_schema(items={"type": "array", "items": item}, tags={"type": "object"})
+    with pytest.raises(ValueError, match="has no fields"):
+        host.create(topic, payload, excluded_columns=["value.tags.email"])
+    host.sql(
+        "CREATE TABLE itemized AS SELECT struct(array(struct(2 AS q, 'old@x' AS email, 1 AS n)) AS "
+        "items) AS value, now() + INTERVAL 2 HOURS AS stream_record_timestamp"
+    )
+    backfill = {"backfill_source": e.StreamBackfillSource("main.default.itemized")}
+    name = host.create(topic, payload, excluded_columns=["value.items.email"], ingestion=backfill)
+    host.send(topic, {"items": [{"email": "new@x", "n": 3, "q": 4}, None]})
+    assert host.rows(name, 2, "value.items") == [[{"n": 1, "q": 2}], [{"n": 3, "q": 4}, None]]
+    host.update(name, excluded_columns=["value.items.email", "value.items.n"])
+    host.send(topic, {"items": [{"email": "new@x", "n": 5, "q": 6}]})
+    assert host.rows(name, 3, "value.items")[2] == [{"n": None, "q": 6}]
+
+
+def test_the_table_stays_while_its_stream_does(host, topic):
+    host.sql("CREATE SCHEMA kept; CREATE TABLE kept.a (n INT)")
+    destination = e.IngestionConfig(e.IngestionDestination("main.kept.rides"))
+    name = host.create(topic, ingestion_config=destination)
+    for statement in (
+        "DROP TABLE kept.rides",
+        "DROP SCHEMA kept CASCADE",
+        "ALTER TABLE kept.rides RENAME COLUMN value TO old",
+        "ALTER TABLE kept.rides DROP COLUMN key",
+    ):
+        assert "TABLE_BELONGS_TO_STREAM" in host.fails("sql", statement)
+    assert "ALREADY_EXISTS" in host.fails("sql", "CREATE OR REPLACE TABLE kept.rides (n INT)")
+    assert len(host.sql("SHOW TABLES IN kept")) == 2
+    host.client.delete_stream(name=name)
+    host.sql("DROP SCHEMA kept CASCADE")
+
+
+def test_a_new_field_is_in_the_table_when_the_update_returns(host, topic):
+    name = host.create(topic, json_schema(a="integer"))
+    wider = e.DirectSchemas(payload_schema=json_schema(a="integer", fee="number"))
+    host.client.update_stream(name=name, schema_config=wider)
+    assert host.spark.sql(f"SELECT value.fee FROM {name}_rows").collect() == []
+
+
+def test_a_record_of_another_subject_is_null(host, kafka, topic, registry):
+    user, secret = USER_INFO.split(":")
+    reference = host.secret("registry", secret)
+    host.sql(
+        f"CREATE CONNECTION mixed TYPE KAFKA OPTIONS (bootstrap_servers '{kafka.servers}', "
+        f"schema_registry_url '{registry.url}', schema_registry_api_key '{user}')"
+    )
+
+    def framed(subject, schema):
+        number = registry.register(subject, schema)
+        return b"\0" + number.to_bytes(4) + datum(schema, {"user": subject, "cents": 1})
+
+    records = [
+        framed("pay", record("Charge", user="string")),
+        framed("pay", record("Payment", user="string", cents="int")),
+        framed("login", record("Login", user="string")),
+        b"\0" + registry.register("broken", "{").to_bytes(4),
+        b"\0\xff\xff\xff\xff",
+    ]
+    locator = e.SchemaLocator(
+        e.SchemaLocatorFormat("FORMAT_AVRO"), e.SchemaLocatorConfluentSchema("pay")
+    )
+    name = host.create(
+        topic,
+        schema_config=e.SchemaRegistryConfig(reference, None, locator),
+        connection_config=e.StreamConnectionConfig(uc_connection_name="mixed"),
+    )
+    kafka.send(topic, records)
+    assert host.rows(name, 5, "value.user") == ["pay", "pay", None, None, None]
+    host.client.delete_stream(name=name)
+
+
 def test_avro_and_protobuf(host, kafka):
     schema = record(
         "Ride",

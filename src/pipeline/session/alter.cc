@@ -12,6 +12,7 @@
 #include "pipeline/warehouse/evolution.h"
 #include "pipeline/warehouse/policies.h"
 #include "pipeline/warehouse/positioned_rows.h"
+#include "pipeline/warehouse/stream_listing.h"
 #include "pipeline/warehouse/write_rules.h"
 
 namespace headrace::pipeline::session {
@@ -259,6 +260,14 @@ class Editor {
 
 Result Run(const Command& command, const sql::AlterTable& alter) {
   const delta::LogPtr log = command.FindWritable(alter.table, Command::Use::kManage).log;
+  for (const Alter::Change& change : alter.changes) {
+    if (!NamesPath(alter.table) && (std::holds_alternative<Alter::RenameColumn>(change) ||
+                                    std::holds_alternative<Alter::DropColumn>(change) ||
+                                    std::holds_alternative<Alter::ReplaceColumns>(change))) {
+      RefuseUnderStream(command.warehouse(), command.warehouse().Get(command.NameOf(alter.table)),
+                        "rename or drop columns of");
+    }
+  }
   return RetryingConflicts([&]() -> Result {
     const delta::SnapshotPtr table = log->Latest();
     delta::CheckWritable(*table);

@@ -5,6 +5,7 @@
 #include "pipeline/session/insert.h"
 #include "pipeline/warehouse/policies.h"
 #include "pipeline/warehouse/sql_functions.h"
+#include "pipeline/warehouse/stream_listing.h"
 #include "pipeline/warehouse/table_definition.h"
 #include "pipeline/warehouse/write_rules.h"
 #include "sql/parser.h"
@@ -111,6 +112,8 @@ void DropSchema(const Command& command, const sql::Drop& drop) {
   command.access().Require("MANAGE", Securable::Of(name));
   const auto contents = [&](const catalog::Names& names) { return names.RelationsIn(name); };
   if (drop.cascade) {
+    for (const Relation& relation : catalog.Look(contents))
+      RefuseUnderStream(command.warehouse(), relation, "drop");
     for (const Relation& relation : catalog.Look(contents)) command.warehouse().Drop(relation);
   }
   catalog.Update([&](catalog::NamesEditor& names) {

@@ -89,4 +89,17 @@ kernel::SourcePtr ListStreams(const WarehouseEnvironment& environment,
               parts.empty() ? "" : scope.defaults.Complete(parts).ToString() + ".");
 }
 
+void RefuseUnderStream(Warehouse& warehouse, const catalog::Relation& table,
+                       std::string_view change) {
+  if (table.pipeline.empty()) return;
+  for (const std::string& text :
+       warehouse.catalog().Look([](const auto& names) { return names.RecordsOf("stream", ""); })) {
+    const Json stream = Json::parse(text);
+    if (stream.at("headrace").at("pipeline") != table.pipeline) continue;
+    throw Error("TABLE_BELONGS_TO_STREAM", "cannot {} {}, which the Stream {} fills", change,
+                table.name.ToString(), stream.at("name").get<std::string>())
+        .Hint("update_stream changes a Stream's columns, and delete_stream drops its table");
+  }
+}
+
 }  // namespace headrace::pipeline

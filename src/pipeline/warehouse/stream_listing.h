@@ -12,4 +12,8 @@ std::string StreamUsagePath(const Warehouse& warehouse, const std::string& pipel
 kernel::SourcePtr ListStreams(const WarehouseEnvironment& environment,
                               const plan::TableFunctionRequest& request);
 
+/// Throws if a managed Stream fills the table. `change` is like "drop".
+void RefuseUnderStream(Warehouse& warehouse, const catalog::Relation& table,
+                       std::string_view change);
+
 }  // namespace headrace::pipeline

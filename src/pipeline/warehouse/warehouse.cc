@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "pipeline/warehouse/stream_listing.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -89,6 +90,7 @@ Relation Warehouse::Get(const catalog::TableName& name, std::vector<std::string>
 }
 
 void Warehouse::Drop(Relation relation) {
+  RefuseUnderStream(*this, relation, "drop");
   const bool has_files = relation.kind != Relation::Kind::kView && relation.location.empty();
   relation.kind = Relation::Kind::kDropped;
   catalog_.Update([&](catalog::NamesEditor& names) {
