@@ -94,7 +94,7 @@ class Pipeline:
             raise PipelineError(answer["error_class"], answer["error"])
         return answer
 
-    def _give(self, kind: str, name: str, rows: Iterable[Row] | None, **more: Any) -> None:
+    def _give(self, kind: str, name: str, rows: Iterable[Row] | None, /, **more: Any) -> None:
         __tracebackhide__ = True
         batch = {"rows": None if rows is None else list(rows), **more}
         self._ask(given={kind: {name: batch}})

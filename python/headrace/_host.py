@@ -24,7 +24,7 @@ from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.streaming.readwriter import DataStreamWriter
 from pyspark.sql.types import LongType
 
-from headrace import _channel, _pickles, _session, _sources, _tracebacks
+from headrace import _channel, _listeners, _pickles, _session, _sources, _tracebacks
 from headrace._registry import REGISTRY
 from headrace.pipelines import UnsupportedError
 
@@ -36,11 +36,18 @@ def load(argument: bytes) -> bytes:
     request = json.loads(argument)
     sys.path[:0] = request["import_path"]
     vars(builtins).update(_session.notebook_names(_session.connect(Path(request["socket"]))))
+    _listeners.install()
+    magic_cells: list[tuple[str, str]] = []
     for path in map(Path, request["paths"]):
         if (folder := str(path.absolute().parent)) not in sys.path:
             sys.path.insert(0, folder)
         # As no module has this name, the file's functions are sent to the workers whole.
-        _sources.run(path, types.ModuleType("__main__"))
+        _sources.run(
+            path,
+            types.ModuleType("__main__"),
+            lambda *cell: magic_cells.append(cell),
+            in_pipeline=True,
+        )
     REGISTRY.is_closed = True
     for sink, function in REGISTRY.sink_functions:
         if sink.format == "foreach":
@@ -51,6 +58,7 @@ def load(argument: bytes) -> bytes:
         "elements": [asdict(element) for element in REGISTRY.elements],
         "has_hooks": bool(REGISTRY.hooks),
         "import_path": sys.path,
+        "magic_cells": magic_cells,
     }
     return json.dumps(answer).encode()
 

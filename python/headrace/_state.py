@@ -12,10 +12,11 @@ from typing import Any
 
 from pyspark.sql import types
 
-from headrace import _channel
+from headrace import _channel, _state_changes
 from headrace.pipelines import UnsupportedError
 
-VERSION = b"\x01"
+VERSION = b"\x02"
+VERSION_WITHOUT_COLUMNS = b"\x01"
 PICKLE_PROTOCOL = 5
 
 Values = tuple[Any, ...]
@@ -29,12 +30,14 @@ class KeyState:
     # By name: the variable's type as text, and its entries by position or by the user's key.
     variables: dict[str, tuple[str, dict[Any, Entry]]] = field(default_factory=dict)
     timers: set[int] = field(default_factory=set)
+    # By the variable's name: the names of its values' fields.
+    columns: dict[str, list[str]] = field(default_factory=dict)
 
     @classmethod
     def load(cls, stored: bytes | None) -> "KeyState":
         if stored is None:
             return cls()
-        if not stored.startswith(VERSION):
+        if not stored.startswith((VERSION, VERSION_WITHOUT_COLUMNS)):
             raise RuntimeError("a later version of Headrace stored this state")
         return cls(*pickle.loads(stored[len(VERSION) :]))
 
@@ -42,7 +45,8 @@ class KeyState:
         variables = {name: held for name, held in self.variables.items() if held[1]}
         if not variables and not self.timers:
             return None
-        return VERSION + pickle.dumps((variables, self.timers), PICKLE_PROTOCOL)
+        columns = {name: names for name, names in self.columns.items() if name in variables}
+        return VERSION + pickle.dumps((variables, self.timers, columns), PICKLE_PROTOCOL)
 
     def expiries(self) -> Iterator[int]:
         for _, entries in self.variables.values():
@@ -159,12 +163,19 @@ class Variable:
 
     @property
     def _entries(self) -> dict[Any, Entry]:
-        stored, entries = self._handle.current.variables.setdefault(self._name, (self._type, {}))
-        if stored != self._type:
-            raise TypeError(
-                f"the state `{self._name}` is stored as a {stored}, and is now a {self._type}; "
-                "give it a new name, or start from a new checkpoint"
-            )
+        state = self._handle.current
+        stored, entries = state.variables.setdefault(self._name, (self._type, {}))
+        names = state.columns.get(self._name)
+        if entries and (stored != self._type or names not in (None, self._schema.names)):
+            convert = _state_changes.conversion(stored, names, self._type, self._schema.names)
+            if convert is None:
+                raise TypeError(
+                    f"the state `{self._name}` is stored as a {stored}, and is now a {self._type}; "
+                    "give it a new name, or start from a new checkpoint"
+                )
+            entries.update({key: (convert(old), expiry) for key, (old, expiry) in entries.items()})
+        state.variables[self._name] = self._type, entries
+        state.columns[self._name] = self._schema.names
         return entries
 
     def _put(self, key: Any, values: Iterable[Any]) -> None:

@@ -97,7 +97,8 @@ void PrintJson(const pipeline::Forecast& forecast, const std::string& name) {
 
 int Plan(const CommonArguments& common, const RunArguments& arguments, bool as_json) {
   const auto warehouse = common.OpenWarehouse();
-  const pipeline::Definition definition = Load(common, arguments, *warehouse);
+  const pipeline::Definition definition =
+      Load(common, arguments, *warehouse, /*is_read_only=*/true);
   std::set<std::string> told;  // The pipeline may be resolved more than once.
   const WarningHandler once([&](const std::string& message) {
     if (told.insert(message).second) fmt::print(stderr, "warning: {}\n", Printable(message));

@@ -12,7 +12,7 @@
 namespace headrace::cli {
 
 pipeline::Definition Load(const CommonArguments& common, const RunArguments& arguments,
-                          pipeline::Warehouse& warehouse) {
+                          pipeline::Warehouse& warehouse, bool is_read_only) {
   pipeline::Project project = pipeline::LoadProject(arguments.project);
   project.production |= arguments.production;
   project.continuous = arguments.continuous.value_or(project.continuous);
@@ -20,7 +20,8 @@ pipeline::Definition Load(const CommonArguments& common, const RunArguments& arg
     project.remote = common.Python().open_spark(arguments.remote, common.warehouse, common.mounts);
   pipeline::Definition loaded =
       pipeline::LoadDefinition(std::move(project), [&](auto& definition, const auto& paths) {
-        common.Python().add_sources({warehouse, warehouse.secrets()}, definition, paths);
+        common.Python().add_sources({warehouse, warehouse.secrets(), is_read_only}, definition,
+                                    paths);
       });
   AddIngestion(loaded, warehouse);
   return loaded;
@@ -61,7 +62,8 @@ int ShowUpdate(pipeline::Warehouse& warehouse, const pipeline::Definition& defin
 
 int DryRun(const CommonArguments& common, const RunArguments& arguments) {
   const auto warehouse = common.OpenWarehouse();
-  const pipeline::Definition definition = Load(common, arguments, *warehouse);
+  const pipeline::Definition definition =
+      Load(common, arguments, *warehouse, /*is_read_only=*/true);
   pipeline::Progress progress;
   const std::vector<Error> errors = DryRun(*warehouse, definition, arguments.selection, progress);
   if (!errors.empty()) return ReportAll(errors);

@@ -21,7 +21,7 @@ int Test(const CommonArguments& common, const RunArguments& run, const TestArgum
 bool ChoosesRefresh(const RunArguments& arguments, std::string_view command);
 
 pipeline::Definition Load(const CommonArguments& common, const RunArguments& arguments,
-                          pipeline::Warehouse& warehouse);
+                          pipeline::Warehouse& warehouse, bool is_read_only = false);
 /// Returns the exit status that the worst calls for.
 int ReportAll(const std::vector<Error>& errors);
 

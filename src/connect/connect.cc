@@ -2,6 +2,7 @@
 
 #include "catalog/principals.h"
 #include "connect/server/service.h"
+#include "connectors/net/peer.h"
 
 namespace headrace::connect {
 
@@ -15,8 +16,17 @@ void Serve(const Workspace& workspace, const std::string& address, const TlsIden
                                            own->second);
   };
   Service::Gate gate;
-  if (!address.starts_with("unix:"))
-    gate = std::bind_front(catalog::Authenticate, std::ref(workspace.warehouse.catalog()));
+  if (!address.starts_with("unix:")) {
+    gate = [&](const Responder& call, int port) {
+      std::string principal =
+          catalog::Authenticate(workspace.warehouse.catalog(), call.Authorization());
+      if (principal.empty()) {
+        const auto [peer_address, peer_port] = call.Peer();
+        connectors::RequireOwnAccount(peer_address, peer_port, port);
+      }
+      return principal;
+    };
+  }
   const Service service(address, make_session, gate, tls);
   wait(service.port());
 }

@@ -15,10 +15,13 @@ namespace headrace::connect {
 struct Workspace {
   pipeline::Warehouse& warehouse;
   catalog::Secrets secrets;
+  /// Whether sessions refuse every write, as they do for `dry-run` and `plan`.
+  bool is_read_only = false;
 };
 
 /// Serves at `address`, HOST:PORT or unix:PATH, while `wait` runs. That is told the port. Callers
-/// at a port need a token if the warehouse has users; a socket is as private as its folder.
+/// at a port need a token if the warehouse has users, and else this process's account; a socket is
+/// as private as its folder.
 void Serve(const Workspace& workspace, const std::string& address, const TlsIdentity& tls,
            const std::function<void(int port)>& wait);
 

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/overloaded.h"
+#include "pipeline/project/magic_cells.h"
 #include "pipeline/project/source_files.h"
 #include "sql/script.h"
 
@@ -93,6 +94,7 @@ class SqlSource {
 }  // namespace
 
 void AddSqlSource(Definition& definition, std::string text, const std::string& file) {
+  WarnOfMagicCells(text, file);
   SqlSource source(definition);
   sql::Script script(std::move(text), file, definition.project.scope.parameters);
   const auto warn_of_keys = [&] {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "catalog/principals.h"
+#include "connectors/net/peer.h"
 
 namespace headrace::server {
 
@@ -10,7 +11,7 @@ bool IsLoopback(std::string_view host) {
 }
 
 void CheckSite(pipeline::Warehouse& warehouse, const Credentials& credentials) {
-  const auto& [host, origin, authorization] = credentials;
+  const std::string &host = credentials.host, &origin = credentials.origin;
   const std::string name =
       host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':'));
   const bool is_own = origin.empty() || origin == "http://" + host || origin == "https://" + host;
@@ -21,7 +22,12 @@ void CheckSite(pipeline::Warehouse& warehouse, const Credentials& credentials) {
 
 std::string Admit(pipeline::Warehouse& warehouse, const Credentials& credentials) {
   CheckSite(warehouse, credentials);
-  return catalog::Authenticate(warehouse.catalog(), credentials.authorization);
+  std::string principal = catalog::Authenticate(warehouse.catalog(), credentials.authorization);
+  if (principal.empty()) {
+    connectors::RequireOwnAccount(credentials.peer_address, credentials.peer_port,
+                                  credentials.own_port);
+  }
+  return principal;
 }
 
 }  // namespace headrace::server

@@ -6,11 +6,16 @@
 
 namespace headrace::server {
 
-/// A request's headers of these names; each is empty if it is missing.
+/// What a request tells of its sender.
 struct Credentials {
+  /// The headers of these names; each is empty if it is missing.
   std::string host;
   std::string origin;
   std::string authorization;
+  /// The two ends of its connection.
+  std::string peer_address;
+  int peer_port = 0;
+  int own_port = 0;
 };
 
 bool IsLoopback(std::string_view host);
@@ -18,7 +23,8 @@ bool IsLoopback(std::string_view host);
 /// Throws PERMISSION_DENIED for a request that another site has made a browser send.
 void CheckSite(pipeline::Warehouse& warehouse, const Credentials& credentials);
 
-/// CheckSite, and then the caller's principal. Throws UNAUTHENTICATED.
+/// CheckSite, and then the caller's principal. Throws UNAUTHENTICATED, or, in a warehouse
+/// with no users, PERMISSION_DENIED for another account than the server's.
 std::string Admit(pipeline::Warehouse& warehouse, const Credentials& credentials);
 
 }  // namespace headrace::server

@@ -8,6 +8,7 @@
 #include "base/json_text.h"
 #include "server/calls/call.h"
 #include "server/guard.h"
+#include "server/sql_sessions.h"
 
 namespace headrace::server {
 namespace {
@@ -27,8 +28,12 @@ int StatusOf(const Error& error, std::string_view path) {
 }
 
 Credentials CredentialsOf(const httplib::Request& request) {
-  return {request.get_header_value("Host"), request.get_header_value("Origin"),
-          request.get_header_value("Authorization")};
+  return {request.get_header_value("Host"),
+          request.get_header_value("Origin"),
+          request.get_header_value("Authorization"),
+          request.remote_addr,
+          request.remote_port,
+          request.local_port};
 }
 
 std::unique_ptr<httplib::Server> NewServer(const TlsIdentity& tls) {
@@ -94,6 +99,7 @@ struct HttpServer::Listener {
   int port = 0;
   std::thread thread;
   std::atomic<bool> is_stopping = false;
+  SqlSessions sql_sessions;
 };
 
 HttpServer::HttpServer(const streams::Caller& anyone, Supervisor& pipelines,
@@ -106,8 +112,8 @@ HttpServer::HttpServer(const streams::Caller& anyone, Supervisor& pipelines,
           const auto is_abandoned = [&] {
             return listener_->is_stopping || request.is_connection_closed();
           };
-          return route.answer({caller, pipelines, request.path_params, QueryOf(request),
-                               request.body, is_abandoned});
+          return route.answer({caller, pipelines, listener_->sql_sessions, request.path_params,
+                               QueryOf(request), request.body, is_abandoned});
         });
     route.is_post ? server.Post(route.path, handler) : server.Get(route.path, handler);
   }

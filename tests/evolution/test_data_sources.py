@@ -55,6 +55,43 @@ def test_a_stream_follows_added_renamed_and_dropped_fields(project, api):
     assert project.column("SELECT updated FROM ticket_changes ORDER BY 1") == [1, 2, 3, 4, 5]
 
 
+@pytest.mark.parametrize("reader", ["simpleStreamReader", "streamReader"])
+def test_a_tuple_that_is_wider_than_the_schema_is_read_again(project, reader):
+    """The source gains a column while it is being read."""
+    project.write(
+        "p.py",
+        f"""
+        import dlt, pathlib
+        from pyspark.sql import datasource
+
+        GROWN = pathlib.Path("{project.folder}/grown")
+
+        def rows():
+            GROWN.touch()
+            return iter([(1, 9)])
+
+        class Simple(datasource.SimpleDataSourceStreamReader):
+            initialOffset = lambda self: {{"n": 0}}
+            read = lambda self, start: (iter([]) if start["n"] else rows(), {{"n": 1}})
+
+        class Parted(datasource.DataSourceStreamReader):
+            initialOffset = lambda self: {{"n": 0}}
+            latestOffset = lambda self: {{"n": 1}}
+            partitions = lambda self, start, end: [datasource.InputPartition(0)]
+            read = lambda self, partition: rows()
+
+        class Api(datasource.DataSource):
+            schema = lambda self: "id INT, n INT" if GROWN.exists() else "id INT"
+            {reader} = lambda self, schema: {"Parted" if reader == "streamReader" else "Simple"}()
+
+        spark.dataSource.register(Api)
+        dlt.table(name="t")(lambda: spark.readStream.format("Api").load())
+        """,
+    )
+    project.run()
+    assert project.sql("FROM t") == [(1, 9)]
+
+
 def test_another_type_needs_a_full_refresh(project, api):
     project.write(
         "whole.py",

@@ -360,3 +360,99 @@ def test_a_script_has_spark_and_dbutils(project):
 def test_the_main_program_loads_nothing_of_connect():
     libraries = subprocess.check_output(["ldd", HEADRACE], text=True)
     assert [name for name in ("libgrpc", "libprotobuf", "libarrow") if name in libraries] == []
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        'dbutils.fs.rm("/Volumes/main/default/inbox", True)',
+        'dbutils.fs.put("/Volumes/main/default/inbox/only.json", "", True)',
+        'spark.sql("DROP TABLE ledger")',
+        'spark.range(1).write.mode("overwrite").json("/Volumes/main/default/inbox")',
+        'dlt.table(name="t")(lambda: spark.sql("DELETE FROM ledger"))',
+    ],
+)
+def test_dry_run_and_plan_refuse_every_write(project, write):
+    project.sql("CREATE TABLE ledger AS SELECT 1 AS n")
+    project.write("../warehouse/volumes/main/default/inbox/only.json", "{}")
+    reads = 'spark.sql("SHOW TABLES").collect(); dbutils.fs.ls("/Volumes/main")'
+    project.write("reset.py", f"import dlt\n{reads}\n{write}\n")
+
+    def files():
+        return {path: path.read_bytes() for path in project.warehouse.rglob("*") if path.is_file()}
+
+    before = files()
+    for command in ("dry-run", "plan"):
+        assert "reset.py:3:1: WRITE_IN_DRY_RUN" in project.fails(command)
+    assert files() == before
+
+
+def exported(*cells, comment="#"):
+    def lines(cell):
+        magic = f"{comment} MAGIC " if cell.startswith("%") else ""
+        return "".join(f"{magic}{line}\n" for line in cell.splitlines())
+
+    body = f"\n{comment} COMMAND ----------\n\n".join(map(lines, cells))
+    return f"{comment} Databricks notebook source\n{body}"
+
+
+def test_a_pipeline_warns_of_the_magic_cells_that_it_passes_over(project):
+    table = "import dlt\ndlt.table(name='t')(lambda: spark.range(1))"
+    project.write("a.py", exported("%md\n# Notes", "%sql\nDROP TABLE t", table))
+    view = "CREATE MATERIALIZED VIEW v AS FROM t"
+    project.write("b.sql", exported("%python\n1 / 0", view, comment="--"))
+    said = project.run()
+    assert "a.py:7: a pipeline passes over this %sql cell" in said
+    assert "b.sql:2: a pipeline passes over this %python cell" in said
+    assert "%md" not in said
+    assert project.column("FROM v") == [0]
+
+
+def test_a_script_with_a_cell_that_cannot_run_does_not_start(project):
+    cells = ["print('first')", "%md\nNotes", "%python\nprint('second')"]
+    project.write("job.py", exported(*cells))
+    assert project.call("python", "job.py") == ("first\nsecond\n", "")
+    cells.append("%run ./setup")
+    project.write("job.py", exported(*cells))
+    code = [{"cell_type": "code", "source": [cell]} for cell in cells]
+    project.write("job.ipynb", json.dumps({"nbformat": 4, "cells": code}))
+    for script, place in [("job.py", "job.py:16"), ("job.ipynb", "job.ipynb, cell 4")]:
+        out, err = project.call("python", script, status=1)
+        assert (out, f"{place}: a %run cell" in err) == ("", True)
+
+
+def test_a_script_waits_for_its_available_now_queries(project):
+    project.sql("CREATE TABLE source AS SELECT id FROM range(3)")
+    script = """
+        rows = spark.readStream.table("source").selectExpr("{} AS n")
+        rows.writeStream.trigger(availableNow=True).toTable("{name}", checkpointLocation="{name}")
+        """
+    project.write("job.py", script.format("id", name="good"))
+    project.call("python", "job.py")
+    assert project.column("FROM good ORDER BY n") == [0, 1, 2]
+    project.write("job.py", script.format("1 / id", name="bad"))
+    assert "DIVIDE_BY_ZERO" in project.fails("python", "job.py")
+
+
+def test_a_listener_hears_a_pipelines_streaming_flows(project):
+    project.sql("CREATE TABLE source AS SELECT id FROM range(3)")
+    project.write(
+        "p.py",
+        """
+        import dlt
+        from pyspark.sql.streaming import StreamingQueryListener
+
+        class Ear(StreamingQueryListener):
+            def onQueryStarted(self, event):
+                print("started", event.name)
+            def onQueryProgress(self, event):
+                print(event.progress.name, event.progress.numInputRows)
+            def onQueryTerminated(self, event):
+                print("ended", event.exception)
+
+        spark.streams.addListener(Ear())
+        dlt.table(name="t")(lambda: spark.readStream.table("source"))
+        """,
+    )
+    heard = project.call("run")[0].splitlines()
+    assert heard == ["started main.default.t", "main.default.t 3", "ended None"]

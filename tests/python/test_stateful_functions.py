@@ -1,12 +1,14 @@
 """transformWithState and applyInPandasWithState. Expected values are model-labelled."""
 
+import pickle
 import sys
 import time
 
 import pandas
 import pytest
+from headrace._state import Handle, KeyState
 from pyspark import cloudpickle, errors
-from pyspark.sql import Row
+from pyspark.sql import Row, types
 from pyspark.sql.streaming import StatefulProcessor
 
 # The workers cannot import this file.
@@ -82,6 +84,47 @@ def test_state_and_timers_outlast_restarts(spark, feed, with_pandas):
     feed.add(("a", 41), ("e", 59))
     with pytest.raises(errors.StreamingQueryException, match="`visits` is stored as"):
         feed.drain(visits(feed, Visits(with_pandas, "n string")), table)
+
+
+def test_state_gains_loses_reorders_and_widens_fields(spark, feed):
+    class Keeper(StatefulProcessor):
+        def __init__(self, schema, value):
+            self.schema, self.value = schema, value
+
+        def init(self, handle):
+            self.kept = handle.getValueState("kept", self.schema)
+
+        def handleInputRows(self, key, rows, timerValues):
+            yield Row(found=repr(self.kept.get()))
+            self.kept.update(self.value)
+
+    for schema, value in [
+        ("a int, b int", (1, 2)),
+        ("b int, a int", (3, 4)),
+        ("a double, c string, b long", (5.0, "c", 6)),
+        ("c string", ("d",)),
+        ("renamed string", ("e",)),
+    ]:
+        feed.add(("a", 1))
+        groups = feed.stream().groupBy("k")
+        kept = groups.transformWithState(Keeper(schema, value), "found string", "append", "None")
+        feed.drain(kept.writeStream, "kept")
+    found = ["None", "(2, 1)", "(4.0, None, 3)", "('c',)", "('d',)"]
+    assert rows(spark.table("kept")) == sorted((text,) for text in found)
+
+
+def test_state_that_was_stored_without_the_names_of_its_fields():
+    def read(*kinds):
+        handle = Handle("none")
+        stored = {"s": ("ValueState of (bigint)", {0: ((7,), None)})}, set()
+        handle.key_state = KeyState.load(b"\x01" + pickle.dumps(stored))
+        fields = [types.StructField(f"f{n}", kind()) for n, kind in enumerate(kinds)]
+        return handle.getValueState("s", types.StructType(fields)).get()
+
+    assert read(types.LongType) == (7,)
+    assert read(types.LongType, types.StringType) == (7, None)
+    with pytest.raises(TypeError, match="is stored as"):
+        read(types.LongType, types.LongType)
 
 
 def test_state_ends_with_its_time_to_live(spark, feed):

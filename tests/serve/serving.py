@@ -52,6 +52,7 @@ class Server:
             )
         lines = [self.process.stdout.readline() for _ in "ab"]
         assert lines[1], log.read_text()
+        self.greeting = "".join(lines)
         self.url = re.search(r"\w+://\S+", lines[1])[0]
         self.until = Running(self.process, log).until
 

@@ -6,7 +6,7 @@ import shutil
 import pytest
 from browsing import Page, start_firefox
 from harness import ROOT
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 from serving import STREAM
 
@@ -244,6 +244,40 @@ def test_the_sql_box(project, open_page):
     page.driver.get(f"{page.server.url}/#page=sql&statement=DROP+TABLE+t")
     page.until(lambda: page.all("textarea")[0].get_property("value"), "DROP TABLE t")
     assert page.server.sql("SELECT count(*) FROM t") == [["2000"]]
+
+
+def test_the_sql_box_keeps_its_session_and_a_double_click_writes_once(project, open_page):
+    project.sql(
+        "CREATE SCHEMA scratch; CREATE TABLE customers AS SELECT 1 AS id; "
+        "CREATE TABLE scratch.customers AS SELECT 2 AS id"
+    )
+    page = open_page()
+    page.click("SQL")
+    run_sql(page, "USE scratch; SELECT 'switched'")
+    page.until(lambda: page.rows("Rows"), ["switched"])
+    page.driver.refresh()
+    run_sql(page, "DELETE FROM customers; SELECT 'deleted'")
+    page.until(lambda: page.rows("Rows"), ["deleted"])
+    assert project.sql("FROM customers") == [(1,)]
+
+    # The second click comes after the statement has ended, as it does for a quick one.
+    [editor], [button] = page.all("textarea"), page.all("button.primary")
+    editor.clear()
+    editor.send_keys("INSERT INTO customers VALUES (3); SELECT count(*) FROM customers")
+    click = "arguments[0].dispatchEvent(new MouseEvent('click', {detail: arguments[1]}))"
+    for count in (1, 2):
+        page.driver.execute_script(click, button, count)
+        page.until(lambda: (page.rows("Rows"), button.text), (["1"], "Run"))
+    editor.clear()
+    editor.send_keys("INSERT INTO customers VALUES (4); SELECT count(*) FROM customers")
+    ActionChains(page.driver).double_click(button).perform()
+    page.until(lambda: page.rows("Rows"), ["2"])
+    assert project.column("FROM scratch.customers ORDER BY id") == [3, 4]
+
+    page.driver.execute_script("sessionStorage.setItem('headrace-sql-session', 'of a past server')")
+    run_sql(page, "DELETE FROM customers")
+    page.shows("nothing was run")
+    assert project.sql("FROM customers") == [(1,)]
 
 
 def test_names_comments_values_and_errors_stay_text(project, open_page):

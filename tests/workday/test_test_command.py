@@ -224,6 +224,34 @@ tests:
     project.call("test", "--full-refresh-all", status=2)
 
 
+def run_pytest(project):
+    return subprocess.run(
+        [sys.executable, "-m", "pytest", "-p", "pytest_headrace", "-p", "no:cacheprovider", "-q"],
+        cwd=project.folder,
+        env=os.environ | {"HEADRACE": str(HEADRACE), "PYTHONPATH": str(ROOT / "python")},
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+
+
+def test_the_pytest_fixture_gives_a_path(project):
+    project.define(
+        "CREATE STREAMING TABLE t AS SELECT n FROM STREAM read_files('in', format => 'json')"
+    )
+    project.write(
+        "tests/test_t.py",
+        """
+        def test_files(pipeline):
+            pipeline.give_path("in", [{"n": 1}])
+            pipeline.give_path("in", [{"n": 2}], name="second.json")
+            pipeline.run()
+            pipeline.assert_rows("t", [{"n": 1}, {"n": 2}])
+        """,
+    )
+    assert "1 passed" in run_pytest(project).stdout
+
+
 def test_the_pytest_plug_in(project):
     project.write(
         "tables.py",
@@ -282,13 +310,6 @@ def test_the_pytest_plug_in(project):
         "tests/people.test.yml",
         "tests: [{name: y, given: {tables: {people: [{name: a}]}}, expect: {mail: [{name: a}]}}]",
     )
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-p", "pytest_headrace", "-p", "no:cacheprovider", "-q"],
-        cwd=project.folder,
-        env=os.environ | {"HEADRACE": str(HEADRACE), "PYTHONPATH": str(ROOT / "python")},
-        capture_output=True,
-        text=True,
-        check=False,
-    )
+    done = run_pytest(project)
     assert "1 failed, 2 passed" in done.stdout, done.stdout
     assert "mail: 1 row missing (-), 1 not expected (+)" in done.stdout

@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { faultOf, runSql } from "./api";
+import { faultOf, runInSession } from "./api";
+import { once } from "./clicks";
 import { duration } from "./format";
 import type { Fault, Result } from "./model";
 import { FaultBox } from "./parts/FaultBox";
@@ -35,7 +36,7 @@ export function SqlPage({ given }: { given?: string }): VNode {
     const start = performance.now();
     setRunning(request);
     setOutcome({});
-    void runSql(statement, request.signal)
+    void runInSession(statement, request.signal)
       .then(
         (result) => setOutcome({ result, millis: Math.round(performance.now() - start) }),
         (error) => {
@@ -60,11 +61,15 @@ export function SqlPage({ given }: { given?: string }): VNode {
         value={text}
         onInput={(event) => edit(event.currentTarget.value)}
         onKeyDown={(event) => {
-          if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) run();
+          if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat) run();
         }}
       />
       <div class="row">
-        <button class="primary" onClick={running ? () => running.abort() : run}>
+        <button
+          class="primary"
+          onClick={once(running ? () => running.abort() : run)}
+          onKeyDown={(event) => event.repeat && event.key === "Enter" && event.preventDefault()}
+        >
           {running ? "Cancel" : "Run"}
         </button>
         <span class="quiet" role="status">

@@ -5,6 +5,7 @@ export const PIPELINES = "api/2.0/pipelines";
 export const TOKEN_WANTED = "headrace-token-wanted";
 
 const TOKEN_KEY = "headrace-token";
+const SESSION_KEY = "headrace-sql-session";
 
 export class ApiError extends Error {
   constructor(readonly fault: Fault) {
@@ -47,4 +48,18 @@ export async function call<T>(path: string, body?: object, signal?: AbortSignal)
 
 export function runSql(statement: string, signal?: AbortSignal): Promise<Result> {
   return call("api/headrace/sql", { statement }, signal);
+}
+
+/** Runs in this tab's SQL session. After the server has lost that, the next call opens another. */
+export async function runInSession(statement: string, signal?: AbortSignal): Promise<Result> {
+  const id =
+    sessionStorage.getItem(SESSION_KEY) ??
+    (await call<{ session_id: string }>("api/headrace/sql/sessions", {}, signal)).session_id;
+  sessionStorage.setItem(SESSION_KEY, id);
+  try {
+    return await call("api/headrace/sql", { statement, session_id: id }, signal);
+  } catch (error) {
+    if (faultOf(error).error_class === "SESSION_ENDED") sessionStorage.removeItem(SESSION_KEY);
+    throw error;
+  }
 }

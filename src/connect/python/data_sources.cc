@@ -25,7 +25,8 @@ struct Spec {
   std::string pickle;
   std::string call;  ///< JSON: the options, and the version of Python.
   Schema schema;
-  bool has_given_schema = false;
+  /// Whether it is a stream whose query gives no schema.
+  bool follows_schema = false;
 };
 using SpecPtr = std::shared_ptr<const Spec>;
 
@@ -80,6 +81,28 @@ class Dialogue {
   std::unique_ptr<PythonProcess> worker_;
 };
 
+/// Throws if the source's schema is no longer the one that the stream was planned with.
+void CheckSchema(const Spec& spec, Dialogue& source) {
+  if (!spec.follows_schema) return;
+  const auto changes = CompareSchemas(spec.schema, source.AskSchema());
+  if (changes.empty()) return;
+  throw Error(connectors::kSourceSchemaChanged, "`{}` has {}", spec.name, ChangesText(changes))
+      .Hint("start the query again");
+}
+
+/// Asks for rows. Those of a newer schema fail to fit, and then the change is the error to report.
+std::string AskForRows(const Spec& spec, Dialogue& source, std::string_view verb,
+                       std::string_view argument = "") {
+  try {
+    return source.Ask(verb, argument);
+  } catch (const Error&) {
+    if (!spec.follows_schema) throw;
+    Dialogue fresh(spec);
+    CheckSchema(spec, fresh);
+    throw;
+  }
+}
+
 /// Each part is 'R' and a batch of rows, or 'T' and a pickled task that gives such parts.
 class Parts final : public kernel::Table {
  public:
@@ -111,7 +134,8 @@ class Parts final : public kernel::Table {
     }
 
     kernel::Batch* Next() override {
-      const std::string part = task_ ? task_->Ask("next") : std::exchange(waiting_, "");
+      const std::string part =
+          task_ ? AskForRows(spec_, *task_, "next") : std::exchange(waiting_, "");
       if (part.empty()) return nullptr;
       const Rows rows = ReadArrow(std::string_view(part).substr(1), spec_.schema);
       Check(rows.rows.size() <= kernel::kBatchRowsMax, "a worker cuts batches to size");
@@ -161,17 +185,18 @@ class Cursor final : public dataflow::StreamCursor {
   Cursor(SpecPtr spec, const std::optional<dataflow::Position>& position)
       : spec_(std::move(spec)), source_(*spec_), is_new_(!position) {
     source_.Ask("open", SchemaToJson(spec_->schema));
-    offset_ = position ? nlohmann::json::parse(position->json) : OffsetFrom("initial");
+    offset_ = nlohmann::json::parse(position ? position->json : source_.Ask("initial"));
     Look();
   }
 
   std::optional<dataflow::Slice> Next() override {
     if (std::exchange(has_committed_, false)) source_.Ask("commit", offset_.dump());
     if (!std::exchange(may_read_, false)) return std::nullopt;
-    nlohmann::json end = OffsetFrom("advance", offset_.dump());
+    nlohmann::json end =
+        nlohmann::json::parse(AskForRows(*spec_, source_, "advance", offset_.dump()));
     if (!std::exchange(is_new_, false) && end == offset_) return std::nullopt;
     const auto rows = std::make_shared<Parts>(spec_, source_.Items());
-    CheckSchema();
+    CheckSchema(*spec_, source_);  // After the read, so that no field that was new in it is missed.
     has_committed_ = end != offset_;
     may_read_ = is_bounded_;
     offset_ = std::move(end);
@@ -184,23 +209,10 @@ class Cursor final : public dataflow::StreamCursor {
   }
 
  private:
-  nlohmann::json OffsetFrom(std::string_view verb, std::string_view argument = "") {
-    return nlohmann::json::parse(source_.Ask(verb, argument));
-  }
-
   /// As in Spark, a source that cannot fix its end gives one batch.
   void Look() {
     is_bounded_ = !source_.Ask("look").empty();
     may_read_ = true;
-  }
-
-  /// It comes after the read, so that no field that was new in it is passed over.
-  void CheckSchema() {
-    if (spec_->has_given_schema) return;
-    const auto changes = CompareSchemas(spec_->schema, source_.AskSchema());
-    if (changes.empty()) return;
-    throw Error(connectors::kSourceSchemaChanged, "`{}` has {}", spec_->name, ChangesText(changes))
-        .Hint("start the query again");
   }
 
   SpecPtr spec_;
@@ -257,7 +269,7 @@ kernel::SourcePtr DataSources::Open(const plan::TableFunctionRequest& request) {
   call["options"].erase(kSchemaOption);
   const auto spec = std::make_shared<Spec>(workers_, found.name, found.pickle, call.dump());
   const std::optional<std::string> given = request.options.Get(kSchemaOption);
-  spec->has_given_schema = given.has_value();
+  spec->follows_schema = request.streaming && !given;
   spec->schema = given ? AsNullable(ParseTypeText(*given)).fields() : Dialogue(*spec).AskSchema();
   if (request.streaming) return std::make_shared<StreamSource>(spec);
   return std::make_shared<BatchSource>(spec);

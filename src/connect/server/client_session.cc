@@ -25,6 +25,25 @@ auto Within(DatasetCall& call, Ask ask) {
   }
 }
 
+/// Whether `statement` changes no more than its session.
+bool WritesNothing(const sql::Statement& statement, pipeline::Session& session) {
+  if (const auto* view = statement.As<sql::CreateView>()) return view->temporary;
+  if (const auto* vacuum = statement.As<sql::Vacuum>()) return vacuum->dry_run;
+  if (const auto* drop = statement.As<sql::Drop>()) {
+    return drop->kind == sql::Drop::Kind::kView && drop->name.size() == 1 &&
+           session.temporary_views().contains(Lower(drop->name[0]));
+  }
+  if (const auto* access = statement.As<sql::AccessStatement>()) {
+    return std::holds_alternative<sql::ShowGrants>(*access) ||
+           std::holds_alternative<sql::ShowPrincipals>(*access);
+  }
+  return statement.As<sql::Select>() || statement.As<sql::Use>() || statement.As<sql::Set>() ||
+         statement.As<sql::ShowTables>() || statement.As<sql::ShowConnections>() ||
+         statement.As<sql::Describe>() || statement.As<sql::DescribeHistory>() ||
+         statement.As<sql::DescribeDetail>() || statement.As<sql::Explain>() ||
+         statement.As<sql::ExplainDataset>();
+}
+
 }  // namespace
 
 sql::QueryPtr DatasetCall::WithViews(sql::QueryPtr query) {
@@ -39,6 +58,7 @@ ClientSession::ClientSession(const Workspace& workspace, pipeline::Scope scope,
                              std::shared_ptr<ResolvedViews> global_views)
     : principal_(scope.principal),
       secrets_(workspace.secrets),
+      is_read_only_(workspace.is_read_only),
       global_views_(std::move(global_views)),
       sql_(workspace.warehouse, std::move(scope)) {
   auto& find_table = sql_.scope().find_table;
@@ -65,8 +85,8 @@ std::shared_ptr<ClientSession> ClientSession::Fork() {
     const sql::Table view{request.name, request.streaming, request.options};
     return plan::ResolveQuery(*sql::MakeQuery(view), *frozen);
   };
-  auto fork =
-      std::make_shared<ClientSession>(Workspace{warehouse(), secrets_}, scope, global_views_);
+  auto fork = std::make_shared<ClientSession>(Workspace{warehouse(), secrets_, is_read_only_},
+                                              scope, global_views_);
   fork->functions_ = functions_;
   fork->data_sources_ = data_sources_;
   fork->kept_.frames = WithKept([](const Kept& kept) { return kept.frames; });
@@ -76,6 +96,12 @@ std::shared_ptr<ClientSession> ClientSession::Fork() {
 sql::QueryPtr ClientSession::Offer(const std::string& name, const kernel::SourcePtr& source) {
   offered_->Add(name, {kernel::MakeScan(source), source->schema()}, /*replace=*/true);
   return sql::MakeQuery(sql::Table{{kOffered, name}});
+}
+
+void ClientSession::RequireWrites(std::string_view what) const {
+  if (!is_read_only_) return;
+  throw Error("WRITE_IN_DRY_RUN", "{} would write, and `dry-run` and `plan` write nothing", what)
+      .Hint("move it to a script for `headrace python`, or leave this file out of the pipeline");
 }
 
 PythonFunctions& ClientSession::functions() const {
@@ -167,8 +193,10 @@ Options Request::Configuration() {
 Rows Request::Collect(const sql::QueryPtr& query) { return RowsOf(Resolve(query)); }
 
 Rows Request::Execute(const sql::Statement& statement) {
-  const auto result =
-      session_.WithSql([&](pipeline::Session& sql) { return sql.Execute(statement, stop_); });
+  const auto result = session_.WithSql([&](pipeline::Session& sql) {
+    if (!WritesNothing(statement, sql)) session_.RequireWrites("this statement");
+    return sql.Execute(statement, stop_);
+  });
   return result ? RowsOf(*result) : Rows();
 }
 

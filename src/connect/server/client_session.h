@@ -73,6 +73,8 @@ class ClientSession {
   const catalog::Secrets& secrets() const { return secrets_; }
   /// Throws unless the user may run Python on the server.
   void RequirePython() const { access().Require("RUN PYTHON", pipeline::Securable::Metastore()); }
+  /// Throws in a session of `dry-run` or `plan`. `what` names the write.
+  void RequireWrites(std::string_view what) const;
   /// Also calls RequirePython.
   PythonFunctions& functions() const;
   bool HasFunction(const std::string& name) const { return !!functions_->Find(name, {}); }
@@ -98,6 +100,7 @@ class ClientSession {
  private:
   std::string principal_;
   catalog::Secrets secrets_;
+  bool is_read_only_;
   std::shared_ptr<ResolvedViews> global_views_;
   std::shared_ptr<PythonFunctions> functions_ = std::make_shared<PythonFunctions>();
   std::shared_ptr<DataSources> data_sources_ = std::make_shared<DataSources>(functions_->workers());

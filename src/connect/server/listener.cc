@@ -8,6 +8,7 @@
 
 #include <deque>
 
+#include "base/text.h"
 #include "connect/server/status.h"
 
 namespace headrace::connect {
@@ -32,6 +33,13 @@ class GrpcResponder final : public Responder {
     const auto& headers = context_.client_metadata();
     const auto found = headers.find("authorization");
     return found == headers.end() ? "" : std::string(found->second.begin(), found->second.end());
+  }
+  std::pair<std::string, int> Peer() const override {
+    const std::string uri = PercentDecode(context_.peer());  // ipv4:HOST:PORT or ipv6:[HOST]:PORT
+    const size_t host = uri.find(':') + 1, port = uri.rfind(':') + 1;
+    std::string address = uri.substr(host, port - 1 - host);
+    std::erase_if(address, [](char c) { return c == '[' || c == ']'; });
+    return {address, static_cast<int>(ParseInt(uri.substr(port)).value_or(0))};
   }
 
  private:

@@ -19,6 +19,8 @@ class Responder {
   virtual bool IsGone() const = 0;
   /// The header of that name, or nothing.
   virtual std::string Authorization() const = 0;
+  /// The client's IP address and port.
+  virtual std::pair<std::string, int> Peer() const = 0;
 };
 
 /// Serves the methods of Spark Connect's service over gRPC, while it lives.

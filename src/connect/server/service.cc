@@ -35,7 +35,7 @@ Service::~Service() {
 }
 
 void Service::Handle(std::string_view method, std::string_view bytes, Responder& responder) {
-  const std::string principal = gate_ ? gate_(responder.Authorization()) : "";
+  const std::string principal = gate_ ? gate_(responder, port()) : "";
   const Message request = Message::Parse(fmt::format("{}Request", method), bytes);
   ForgetIdle();
   const ClientPtr client = ClientOf(request, principal);

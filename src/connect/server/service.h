@@ -15,8 +15,8 @@ namespace headrace::connect {
 class Service {
  public:
   using SessionMaker = std::function<std::shared_ptr<ClientSession>(const std::string& principal)>;
-  /// From an Authorization header to a principal. It throws to turn the call away.
-  using Gate = std::function<std::string(std::string_view authorization)>;
+  /// The principal of a call that came to `port`. It throws to turn the call away.
+  using Gate = std::function<std::string(const Responder& call, int port)>;
 
   /// `address` is as for Listener. `make_session` is called for each client. With no `gate`, all
   /// come in as the empty principal.

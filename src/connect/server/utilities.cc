@@ -4,8 +4,8 @@
 #include "connect/server/calls.h"
 #include "streams/api.h"
 
-// dbutils and the REST API. A call is a relation's extension: its name is in the type, its
-// arguments a JSON array.
+// dbutils, the REST API and the end of a script. A call is a relation's extension: its name is in
+// the type, its arguments a JSON array.
 namespace headrace::connect {
 namespace {
 
@@ -67,6 +67,8 @@ Rows CallApi(Request& request, const std::vector<std::string>& args) {
   const std::map<std::string, std::string> query = nlohmann::json::parse(args.at(2));
   for (const auto& [key, value] : query) call.query.Set(key, value);
   ClientSession& session = request.session();
+  if (call.method != "GET" && !call.path.ends_with(":trainingSql"))
+    session.RequireWrites(fmt::format("the call {} {}", call.method, Excerpt(call.path)));
   const pipeline::Scope scope = session.WithSql([](pipeline::Session& sql) { return sql.scope(); });
   return Bytes(streams::Answer({session.warehouse(), scope}, call));
 }
@@ -77,6 +79,10 @@ Rows AnswerUtilityCall(Request& request, const Message& extension) {
   const std::string type = extension.Text("type_url");
   if (type == "headrace/api")
     return CallApi(request, nlohmann::json::parse(extension.Text("value")));
+  if (type == "headrace/awaitStreams") {
+    request.session().streams().AwaitFinite(request.stop());
+    return Names({});
+  }
   if (!type.starts_with("headrace/dbutils.")) throw Unsupported("the extension " + Excerpt(type));
   const std::string name = type.substr(type.find('.') + 1);
   const std::vector<std::string> args = nlohmann::json::parse(extension.Text("value"));
@@ -93,7 +99,9 @@ Rows AnswerUtilityCall(Request& request, const Message& extension) {
   if (name == "secrets.get") return Bytes(secrets.Get(args.at(0), args.at(1)));
   if (name == "secrets.list") return Names(secrets.Keys(args.at(0)));
 
-  access.Require(name == "fs.ls" || name == "fs.head" ? "SELECT" : "MODIFY", Securable::AnyFile());
+  const bool only_reads = name == "fs.ls" || name == "fs.head";
+  if (!only_reads) request.session().RequireWrites("dbutils." + name);
+  access.Require(only_reads ? "SELECT" : "MODIFY", Securable::AnyFile());
   storage::FileSystem& files = request.session().warehouse().files();
   if (args.at(0).empty()) throw Error(storage::kPathNotFound, "the path is empty");
   const std::string path = request.session().WithSql(

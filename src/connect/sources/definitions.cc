@@ -5,6 +5,7 @@
 #include "connect/server/table_columns.h"
 #include "connect/sources/host.h"
 #include "connect/streams/sinks.h"
+#include "pipeline/project/magic_cells.h"
 #include "pipeline/update/event.h"
 #include "sql/parser.h"
 
@@ -203,6 +204,9 @@ void AddPythonSources(const Workspace& workspace, pipeline::Definition& definiti
           .lexically_normal();
   const Json loaded = Json::parse(host->Load(paths, {root}));
   host->session().functions().workers()->SetImportPath(loaded.at("import_path"));
+
+  for (const Json& cell : loaded.at("magic_cells"))
+    pipeline::WarnOfMagicCell(cell.at(0), cell.at(1));
 
   Definer definer(definition, host);
   for (const Json& element : loaded.at("elements")) {

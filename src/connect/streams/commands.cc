@@ -10,13 +10,8 @@ StreamingQueries::Timeout TimeoutOf(const Message& await) {
   return std::chrono::milliseconds(await.Int("timeout_ms"));
 }
 
-Error FailureOf(const QueryState& query) {
-  return Error("STREAM_FAILED", "Query [id = {}, runId = {}] terminated with exception: {}",
-               query.id, query.run_id, query.error->ToString());
-}
-
-void ThrowIfFailed(const QueryState& query) {
-  if (query.error) throw FailureOf(query);
+void ThrowIfFailed(StreamingQueries& streams, const QueryState& query) {
+  if (query.error) throw streams.TakeFailure(query);
 }
 
 void WriteStatus(const QueryState& query, const Draft& out) {
@@ -55,16 +50,16 @@ void AnswerStreamCommand(Request& request, const Message& command, const Draft& 
     const auto drained = [now = NowMicros()](const QueryState& state) {
       return state.drained_micros >= now;
     };
-    ThrowIfFailed(streams.Await(run, drained, std::nullopt, request.stop()));
+    ThrowIfFailed(streams, streams.Await(run, drained, std::nullopt, request.stop()));
   } else if (kind == "await_termination") {
     const QueryState later = streams.Await(run, {}, TimeoutOf(command[kind]), request.stop());
-    ThrowIfFailed(later);
+    ThrowIfFailed(streams, later);
     out[kind].Set("terminated", !later.active);
   } else if (kind == "explain") {
     out[kind].Set("result", query.plan);
   } else if (kind == "exception") {
     if (!query.error) return;
-    const Error failure = FailureOf(query);
+    const Error failure = streams.TakeFailure(query);
     out[kind].Set("error_class", failure.error_class());
     out[kind].Set("exception_message", fmt::format("StreamingQueryException: [{}] {}",
                                                    failure.error_class(), failure.message()));
@@ -85,7 +80,7 @@ void AnswerStreamsCommand(Request& request, const Message& command, const Draft&
     }
   } else if (kind == "await_any_termination") {
     const auto ended = streams.AwaitAny(TimeoutOf(command[kind]), request.stop());
-    if (ended) ThrowIfFailed(*ended);
+    if (ended) ThrowIfFailed(streams, *ended);
     out[kind].Set("terminated", ended.has_value());
   } else if (kind == "reset_terminated") {
     streams.ResetTerminated();

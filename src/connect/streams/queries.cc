@@ -7,6 +7,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/log.h"
 #include "pipeline/update/event.h"
 #include "pipeline/update/update.h"
 
@@ -34,6 +35,11 @@ Json About(const QueryState& query) {
           {"timestamp", fmt::format("{:%FT%T}Z", now)}};
 }
 
+Error FailureOf(const QueryState& query) {
+  return Error("STREAM_FAILED", "Query [id = {}, runId = {}] terminated with exception: {}",
+               query.id, query.run_id, query.error->ToString());
+}
+
 }  // namespace
 
 StreamingQueries::~StreamingQueries() {
@@ -56,7 +62,7 @@ std::string StreamingQueries::Start(pipeline::Warehouse& warehouse, QueryState s
       runs_.size() >= kRunsMax && ended != runs_.end()) {
     runs_.erase(ended);
   }
-  Run& run = runs_.emplace_back(std::move(state), NowMicros());
+  Run& run = runs_.emplace_back(std::move(state), NowMicros(), !definition.project.continuous);
   definition.hooks.emplace_back([this, &run](const pipeline::Event& event) { Hear(run, event); });
   run.thread = std::jthread([this, &run, &warehouse, definition = std::move(definition)](
                                 const std::stop_token& stop) mutable {
@@ -165,6 +171,26 @@ std::optional<QueryState> StreamingQueries::AwaitAny(Timeout timeout, const std:
 void StreamingQueries::ResetTerminated() {
   const std::lock_guard lock(mutex_);
   terminated_.reset();
+}
+
+Error StreamingQueries::TakeFailure(const QueryState& query) {
+  const std::lock_guard lock(mutex_);
+  for (Run& run : runs_) run.is_failure_taken |= run.state.run_id == query.run_id;
+  return FailureOf(query);
+}
+
+void StreamingQueries::AwaitFinite(const std::stop_token& stop) {
+  const auto is_awaited = [](const Run& run) { return run.is_finite && run.state.active; };
+  std::unique_lock lock(mutex_);
+  Wait(lock, [&] { return std::ranges::none_of(runs_, is_awaited); }, std::nullopt, stop);
+  for (const Run& run : runs_) {
+    const QueryState& query = run.state;
+    if (query.error && run.is_finite && !run.is_failure_taken) throw FailureOf(query);
+    if (!query.active) continue;
+    Warn(fmt::format(
+        "the streaming query {} stops with the script; awaitTermination() keeps it going",
+        query.name.empty() ? query.id : query.name));
+  }
 }
 
 void StreamingQueries::Listen(const std::function<void()>& ready,

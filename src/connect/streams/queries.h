@@ -61,6 +61,11 @@ class StreamingQueries {
   /// A run that has ended since ResetTerminated; one that failed, if there is such.
   std::optional<QueryState> AwaitAny(Timeout timeout, const std::stop_token& stop);
   void ResetTerminated();
+  /// The failure of a run, for its client, who then knows of it.
+  Error TakeFailure(const QueryState& query);
+  /// Waits for the runs that end by themselves, and warns of the others. Throws the failure of such
+  /// a run if the client does not know of it.
+  void AwaitFinite(const std::stop_token& stop);
 
   /// Calls `ready`, and then `tell` with each event until EndListening. One listens at a time.
   void Listen(const std::function<void()>& ready,
@@ -72,6 +77,9 @@ class StreamingQueries {
     QueryState state;
     /// When listeners last heard of it.
     int64_t told_micros = 0;
+    /// Whether its trigger is `availableNow` or `once`.
+    bool is_finite = false;
+    bool is_failure_taken = false;
     std::jthread thread;
   };
 

@@ -9,6 +9,7 @@
 
 namespace headrace::server {
 
+class SqlSessions;
 class Supervisor;
 
 using pipeline::Securable;
@@ -17,6 +18,7 @@ struct Call : streams::Caller {
   pipeline::Access access() const { return {warehouse, scope.principal}; }
 
   Supervisor& pipelines;
+  SqlSessions& sql_sessions;
   /// What each `:name` of the route's path stands for.
   std::unordered_map<std::string, std::string> parts;
   Options query;

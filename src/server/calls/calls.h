@@ -21,6 +21,7 @@ Json GetGraph(const Call& call);
 Json GetDataset(const Call& call);
 
 // sql_call.cc
+Json OpenSqlSession(const Call& call);
 Json RunSql(const Call& call);
 
 // catalog_calls.cc

@@ -60,6 +60,7 @@ std::span<const Route> Routes() {
       Get<GetGraph>(pipelines + "/:pipeline/graph"),
       Get<GetDataset>(pipelines + "/:pipeline/dataset"),
       Post<RunSql>("/api/headrace/sql"),
+      Post<OpenSqlSession>("/api/headrace/sql/sessions"),
       Get<ListCatalogs>(unity + "/catalogs"),
       Get<GetCatalog>(unity + "/catalogs/:name"),
       Get<ListSchemas>(unity + "/schemas"),

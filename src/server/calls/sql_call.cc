@@ -1,7 +1,9 @@
 #include <thread>
 
+#include "base/cancel.h"
 #include "kernel/query.h"
 #include "server/calls/calls.h"
+#include "server/sql_sessions.h"
 #include "sql/script.h"
 #include "streams/queries.h"
 #include "types/value_text.h"
@@ -47,18 +49,29 @@ Json ResultOf(pipeline::Session& session, const plan::ResolvedQuery& query,
 
 }  // namespace
 
+Json OpenSqlSession(const Call& call) {
+  return {{"session_id", call.sql_sessions.Open(call.warehouse, call.scope)}};
+}
+
 Json RunSql(const Call& call) {
   const Json body = ParseJson(call.body, "the request");
-  sql::Script script(Fields(body).Allow({"statement"})["statement"].Text(), "");
+  const Fields request = Fields(body).Allow({"statement", "session_id"});
+  sql::Script script(request["statement"].Text(), "");
+  const auto entry =
+      request["session_id"]
+          ? call.sql_sessions.Find(call.scope.principal, request["session_id"].Text())
+          : std::make_shared<SqlSessions::Entry>(call.warehouse, call.scope);
   std::stop_source stop;
   const std::jthread watcher([&](const std::stop_token& done) {
     while (streams::Rest(kWatchPeriod, done)) {
       if (call.is_abandoned()) stop.request_stop();
     }
   });
-  pipeline::Session session(call.warehouse, call.scope);
+  const std::lock_guard lock(entry->mutex);
+  pipeline::Session& session = entry->sql;
   Json last = Json::object();
   while (const auto statement = script.Next(session.scope().configuration)) {
+    ThrowIfCanceled(stop.get_token());
     const auto query = session.Execute(*statement, stop.get_token());
     last = query ? ResultOf(session, *query, stop.get_token()) : Json::object();
   }

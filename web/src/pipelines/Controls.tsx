@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { useRef, useState } from "preact/hooks";
 import { call, faultOf, PIPELINES } from "../api";
+import { once } from "../clicks";
 import type { Fault, Pipeline, Selection } from "../model";
 import { FaultBox } from "../parts/FaultBox";
 import { pollNow } from "../poll";
@@ -35,11 +36,11 @@ export function Controls({ pipeline, dataset }: Props): VNode | null {
   return (
     <div class="row controls">
       {dataset ? (
-        <button {...whenBusy} onClick={() => start({ refresh_selection: [dataset] })}>
+        <button {...whenBusy} onClick={once(() => start({ refresh_selection: [dataset] }))}>
           Refresh table
         </button>
       ) : (
-        <button class="primary" onClick={() => (stops ? post("stop", {}) : start({}))}>
+        <button class="primary" onClick={once(() => (stops ? post("stop", {}) : start({})))}>
           {stops ? "Stop" : "Start"}
         </button>
       )}
