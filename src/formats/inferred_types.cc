@@ -46,7 +46,7 @@ Schema MergeRepeatedNames(const Schema& fields, bool ignore_case) {
 }
 
 bool IsDateOrTimestamp(const DataType& type) {
-  return type.Is(TypeId::kDate) || type.Is(TypeId::kTimestamp);
+  return type.Is(TypeId::kDate) || type.Is(TypeId::kTimestamp) || type.Is(TypeId::kTimestampNtz);
 }
 
 }  // namespace
@@ -67,7 +67,10 @@ DataType CommonType(const DataType& a, const DataType& b) {
   if (b.Is(TypeId::kVoid) || a == b) return a;
   if (a.Is(TypeId::kVoid)) return b;
   if (a.IsNumeric() && b.IsNumeric()) return CommonNumber(a, b);
-  if (IsDateOrTimestamp(a) && IsDateOrTimestamp(b)) return TypeId::kTimestamp;
+  if (IsDateOrTimestamp(a) && IsDateOrTimestamp(b)) {
+    const bool has_zone = a.Is(TypeId::kTimestamp) || b.Is(TypeId::kTimestamp);
+    return has_zone ? TypeId::kTimestamp : TypeId::kTimestampNtz;
+  }
   if (!a.IsNested() || a.id() != b.id()) return TypeId::kString;
   Schema fields = a.fields();
   fields.insert(fields.end(), b.fields().begin(), b.fields().end());

@@ -16,10 +16,11 @@ ParseMode ModeOf(const Options& options) {
               "`mode` must be PERMISSIVE, DROPMALFORMED or FAILFAST, not '{}'", mode);
 }
 
-std::optional<DateTimePattern> PatternOf(const Options& options, std::string_view key) {
+std::optional<DateTimePattern> PatternOf(const Options& options, std::string_view key,
+                                         bool legacy) {
   const auto text = options.Get(key);
   if (!text) return std::nullopt;
-  DateTimePattern pattern(*text);
+  DateTimePattern pattern(*text, legacy ? PatternRules::kLegacyLenient : PatternRules::kCurrent);
   pattern.CheckForParsing();
   return pattern;
 }
@@ -30,18 +31,28 @@ TimeZone ZoneOf(const Options& options, const TimeZone& session_zone) {
   return options.Has("timeZone") ? TimeZone::Named(*options.Get("timeZone")) : session_zone;
 }
 
-TimeFormats::TimeFormats(const Options& options, const TimeZone& session_zone)
-    : zone_(ZoneOf(options, session_zone)),
-      date_(PatternOf(options, "dateFormat")),
-      timestamp_(PatternOf(options, "timestampFormat")),
-      timestamp_ntz_(PatternOf(options, "timestampNTZFormat")) {}
+TimeFormats::TimeFormats(const Options& options, const Settings& settings)
+    : zone_(ZoneOf(options, settings.zone)),
+      legacy_(settings.time_parser == Settings::TimeParser::kLegacy),
+      infers_ntz_(settings.dialect.timestamp_type == TypeId::kTimestampNtz),
+      date_(PatternOf(options, "dateFormat", legacy_)),
+      timestamp_(PatternOf(options, "timestampFormat", legacy_)),
+      timestamp_ntz_(PatternOf(options, "timestampNTZFormat", false)) {
+  if (!legacy_) return;
+  if (!date_) date_.emplace("yyyy-MM-dd", PatternRules::kLegacyLenient);
+  if (!timestamp_) timestamp_.emplace("yyyy-MM-dd'T'HH:mm:ss.SSSXXX", PatternRules::kLegacyLenient);
+}
 
 std::optional<int32_t> TimeFormats::Date(std::string_view text) const {
-  return date_ ? date_->ParseDate(text) : ParseDate(text);
+  if (!date_) return ParseDate(text);
+  const auto days = date_->ParseDate(text);
+  return days || !legacy_ ? days : ParseDate(text);
 }
 
 std::optional<int64_t> TimeFormats::Timestamp(std::string_view text) const {
-  return timestamp_ ? timestamp_->ParseTimestamp(text, zone_) : ParseTimestamp(text, zone_);
+  if (!timestamp_) return ParseTimestamp(text, zone_);
+  const auto micros = timestamp_->ParseTimestamp(text, zone_);
+  return micros || !legacy_ ? micros : ParseTimestamp(text, zone_);
 }
 
 std::optional<int64_t> TimeFormats::TimestampNtz(std::string_view text) const {
@@ -51,7 +62,13 @@ std::optional<int64_t> TimeFormats::TimestampNtz(std::string_view text) const {
 
 bool TimeFormats::LooksLikeDate(std::string_view text) const {
   static const DateTimePattern iso("yyyy-MM-dd");
-  return (date_ ? *date_ : iso).ParseDate(text).has_value();
+  return !legacy_ && (date_ ? *date_ : iso).ParseDate(text).has_value();
+}
+
+std::optional<TypeId> TimeFormats::TimestampTypeOf(std::string_view text) const {
+  if (infers_ntz_ && TimestampNtz(text)) return TypeId::kTimestampNtz;
+  const auto micros = legacy_ ? timestamp_->ParseTimestamp(text, zone_) : Timestamp(text);
+  return micros ? std::optional(TypeId::kTimestamp) : std::nullopt;
 }
 
 ReadOptions::ReadOptions(const Options& options, const Settings& settings)
@@ -59,7 +76,7 @@ ReadOptions::ReadOptions(const Options& options, const Settings& settings)
       corrupt_column(options.Text("columnNameOfCorruptRecord", "_corrupt_record")),
       case_sensitive(options.Bool("readerCaseSensitive", true)),
       multi_line(options.Bool("multiLine", false)),
-      times(options, settings.zone) {
+      times(options, settings) {
   const std::string locale = options.Text("locale", "en-US");
   if (!EqualsIgnoreCase(locale, "en-US") && !EqualsIgnoreCase(locale, "en")) {
     throw Unsupported(fmt::format("the locale '{}'", locale));

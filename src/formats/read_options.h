@@ -21,7 +21,7 @@ TimeZone ZoneOf(const Options& options, const TimeZone& session_zone);
 /// Reads dates and timestamps by the format options, or as casts do where there are none.
 class TimeFormats {
  public:
-  TimeFormats(const Options& options, const TimeZone& session_zone);
+  TimeFormats(const Options& options, const Settings& settings);
 
   std::optional<int32_t> Date(std::string_view text) const;
   std::optional<int64_t> Timestamp(std::string_view text) const;
@@ -30,9 +30,14 @@ class TimeFormats {
 
   /// Whether inference takes `text` for a date.
   bool LooksLikeDate(std::string_view text) const;
+  /// The type of timestamp that inference takes `text` for, if any.
+  std::optional<TypeId> TimestampTypeOf(std::string_view text) const;
 
  private:
   TimeZone zone_;
+  /// Whether patterns are Spark 2's. What they cannot read is then read as a cast does.
+  bool legacy_;
+  bool infers_ntz_;
   std::optional<DateTimePattern> date_;
   std::optional<DateTimePattern> timestamp_;
   std::optional<DateTimePattern> timestamp_ntz_;

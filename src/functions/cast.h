@@ -18,6 +18,9 @@ enum class CastMode {
 
 bool CanCast(const DataType& from, const DataType& to, CastMode mode, const Settings& settings);
 
+/// Whether Spark takes the cast for one that loses nothing.
+bool CanUpCast(const DataType& from, const DataType& to);
+
 /// `value` as a `to`; `value` itself if it is one. Unless CanCast, throws DATATYPE_MISMATCH, or for
 /// a store assignment INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST.
 kernel::ExprPtr Cast(kernel::ExprPtr value, const DataType& to, CastMode mode,

@@ -45,9 +45,10 @@ ExprPtr ParseLiteral(const std::string& keyword, Text text, const Settings& sett
       keyword != "TIMESTAMP_NTZ") {
     throw Error("UNSUPPORTED_TYPED_LITERAL", "there are no literals of type {}", keyword);
   }
-  const TypeId type = keyword == "DATE"            ? kDate
-                      : keyword == "TIMESTAMP_NTZ" ? kTimestampNtz
-                                                   : kTimestamp;
+  const TypeId type = keyword == "DATE"                            ? kDate
+                      : keyword == "TIMESTAMP_NTZ"                 ? kTimestampNtz
+                      : keyword == "TIMESTAMP" && !NamesZone(text) ? settings.dialect.timestamp_type
+                                                                   : kTimestamp;
   if (const ExprPtr time = SpecialTime(text, type, settings)) {
     const ExprPtr now = MakeLiteral(QueryMicros(), kTimestamp);
     const auto fix = [&](const ExprPtr& part) { return part->Is(Op::kQueryTime) ? now : nullptr; };

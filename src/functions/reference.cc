@@ -17,7 +17,7 @@ In a signature, `[x]` is optional, `...` repeats and `= v` is a default. An argu
 - A STRING is always valid UTF-8: a cast from BINARY replaces bad bytes with U+FFFD.
 - Percentiles, `mode`, `skewness`, `kurtosis`, `corr`, `covar_*` and most `regr_*` hold each group's values in memory.
 - `exp`, the trigonometric functions and sums of doubles may differ from the JVM's in the last digit. Doubles print as on Java 17.
-- With `spark.sql.legacy.timeParserPolicy` set to LEGACY or EXCEPTION, text that does not fit its pattern is refused rather than read by Spark 2's rules.
+- Under `spark.sql.legacy.timeParserPolicy = LEGACY`, these are refused: reading `W` and `F`, zone names other than `UTC`, `GMT`, `CET`, `JST` and those of the contiguous United States, weeks before 1583, and writing a zone before 1900.
 )";
 
 std::string InTable(Text text) {

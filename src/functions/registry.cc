@@ -7,6 +7,7 @@
 #include "functions/binding/missing.h"
 #include "functions/binding/signature.h"
 #include "functions/rebinding.h"
+#include "kernel/operands.h"
 
 namespace headrace::functions {
 namespace {
@@ -72,6 +73,12 @@ BoundCall BindCall(const FunctionCall& source, const Settings& settings) {
   call.never_fails = best.function->never_fails;
   ExprPtr expr = best.function->bind(call);
   call.CheckClauses();
+  // AND and OR repeat only tests that may be repeated, and the planners must see their parts.
+  if (best.kind == FunctionKind::kScalar && call.name != "and" && call.name != "or") {
+    Exprs operands;
+    for (const Argument& arg : source.args) operands.push_back(arg.expr);
+    expr = kernel::EvaluatingOnce(operands, std::move(expr));
+  }
   return {std::move(expr), std::move(call.text), std::move(call.generated)};
 }
 

@@ -22,6 +22,7 @@
 //   between                            value, low, high
 //   like ilike rlike                   value, pattern; the first two may add an escape character
 //   when                               CASE: condition, result, ..., then ELSE if there is one
+//   case                               the same with a subject first, and values for conditions
 //   extract                            the field as a string literal, then the source
 //   timestampadd timestampdiff         the unit as a string literal, then the other two; so too
 //                                      dateadd, date_add, datediff, date_diff and timediff

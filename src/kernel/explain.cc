@@ -86,6 +86,8 @@ class Printer {
                    [](const Native& call) { return call.name; },
                    [](Op op) { return NameIn(kOps, op); },
                    [](const GetField& field) { return fmt::format("field {}", field.index); },
+                   [](const Let& let) { return fmt::format("let ${}", let.level); },
+                   [](const Operand& operand) { return fmt::format("${}", operand.level); },
                    [](const Aggregate& node) {
                      return node.name + Flags(node.distinct, node.order, node.has_filter);
                    },

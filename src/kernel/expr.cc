@@ -23,6 +23,8 @@ bool SameNode(const Expr::Node& a, const Expr::Node& b) {
                  [](const Subquery& x, const Subquery& y) {
                    return x.kind == y.kind && x.query == y.query;
                  },
+                 [](const Let& x, const Let& y) { return x.level == y.level; },
+                 [](const Operand& x, const Operand& y) { return x.level == y.level; },
                  [](const auto&, const auto&) { return false; }},
       a, b);
 }
@@ -87,9 +89,9 @@ bool SameExpr(const Expr& a, const Expr& b) {
 
 bool IsConstant(const Expr& expr) {
   return !Contains(expr, [](const Expr& part) {
-    if (const Call* call = part.As<Call>()) return !call->deterministic;
+    if (const Call* call = part.As<Call>()) return !call->deterministic || call->per_row;
     return part.As<ColumnRef>() || part.As<Aggregate>() || part.As<Window>() ||
-           part.As<Subquery>() || part.Is(Op::kQueryTime);
+           part.As<Subquery>() || part.As<Operand>() || part.Is(Op::kQueryTime);
   });
 }
 

@@ -46,6 +46,8 @@ struct Call {
   /// DuckDB moves a filter down to its table only if no row can make it fail. That also keeps an
   /// error from quoting a row that a view's join hides.
   bool never_fails = false;
+  /// Whether it is called for each row even if its arguments are constant, as a user's function is.
+  bool per_row = false;
 };
 
 /// DuckDB's scalar function of this name, with its result cast to the expression's type. Only for
@@ -138,9 +140,19 @@ struct Subquery {
   RelPtr query;
 };
 
+/// Arguments: an operand, which is evaluated once, and the result, in which each Operand of the
+/// same level stands for it. See kernel/operands.h.
+struct Let {
+  size_t level = 0;
+};
+
+struct Operand {
+  size_t level = 0;
+};
+
 struct Expr {
-  using Node =
-      std::variant<ColumnRef, Literal, Call, Native, Op, GetField, Aggregate, Window, Subquery>;
+  using Node = std::variant<ColumnRef, Literal, Call, Native, Op, GetField, Aggregate, Window,
+                            Subquery, Let, Operand>;
   Node node;
   DataType type;
   bool nullable = true;

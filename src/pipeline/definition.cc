@@ -5,6 +5,7 @@
 #include "pipeline/project/magic_cells.h"
 #include "pipeline/project/source_files.h"
 #include "sql/script.h"
+#include "types/setting_table.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -55,7 +56,9 @@ class SqlSource {
                                               .sink = {Lower(create.format), create.options}});
             },
             [&](const sql::Set& set) {
-              if (set.value) scope_.configuration.Set(set.key, *set.value);
+              if (!set.value) return;
+              CheckSetting(set.key, *set.value);
+              scope_.configuration.Set(set.key, *set.value);
             },
             [&](const sql::Use& use) {
               scope_.defaults =
@@ -127,6 +130,8 @@ Definition LoadDefinition(Project project, const PythonLoader& load_python) {
     throw Unsupported(fmt::format("Python sources and notebooks: {}", python[0]));
   }
   if (!python.empty()) load_python(definition, python);
+  // Not before: for Python the program may start anew, and would warn again.
+  CheckSettings(definition.project.scope.configuration);
   for (const std::string& path : sql) AddSqlSource(definition, ReadProjectFile(path), path);
   return definition;
 }

@@ -9,6 +9,7 @@
 #include "functions/extraction.h"
 #include "functions/literals.h"
 #include "kernel/evaluator.h"
+#include "kernel/operands.h"
 #include "plan/structs.h"
 
 namespace headrace::plan {
@@ -95,9 +96,16 @@ Term Binder::Bind(const sql::ColumnName& column, const sql::Expr&) {
     }
     return term;
   }
-  if (auto term = scope_.Find(column, context_.settings)) return *std::move(term);
-  const std::string function = BareFunction(column.name);
-  if (function.empty()) throw scope_.Missing(column);
+  const std::string function = column.plan_id ? "" : BareFunction(column.name);
+  if (function.empty()) {
+    if (auto term = scope_.Find(column, context_.settings)) return *std::move(term);
+    throw scope_.Missing(column);
+  }
+  // The function wins over an earlier item of the select list and over an enclosing query's column.
+  Scope own = scope_;
+  own.outer = nullptr;
+  if (clause_.is_list) own.find_alias = nullptr;
+  if (auto term = own.Find(column, context_.settings)) return *std::move(term);
   Term term = Bind(*sql::MakeCall(function, {}));
   if (function == "grouping_id") term.text = column.name[0];
   return term;
@@ -203,7 +211,8 @@ Term Binder::Bind(const sql::UpdateField& update, const sql::Expr& expr) {
                          JoinText(std::span(update.path).first(parts), "."), change);
     change = Excerpt(change, 10'000);  // A chain of these doubles the text at each link.
   }
-  return {WithField(whole.expr, update.path, value.expr),
+  const ExprPtr updated = WithField(whole.expr, update.path, value.expr);
+  return {IsVolatile(*whole.expr) ? EvaluatingOnce({&whole.expr, 1}, updated) : updated,
           fmt::format("update_fields({}, {})", whole.text, change)};
 }
 

@@ -2,6 +2,7 @@
 #include <cctype>
 #include <set>
 
+#include "kernel/operands.h"
 #include "plan/binder.h"
 #include "plan/structs.h"
 #include "plan/time_windows.h"
@@ -89,7 +90,8 @@ Term Binder::Bind(const sql::LikeSeveral& like, const sql::Expr& expr) {
     tests.push_back(like.negated ? MakeTest(kernel::Op::kNot, {test}) : test);
   }
   return {
-      Connected(like.all ? kernel::Op::kAnd : kernel::Op::kOr, std::move(tests)),
+      EvaluatingOnce({&value.expr, 1},
+                     Connected(like.all ? kernel::Op::kAnd : kernel::Op::kOr, std::move(tests))),
       fmt::format("{}like{}({})", like.negated ? "not" : "", like.all ? "all" : "any", value.text)};
 }
 

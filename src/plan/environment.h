@@ -21,6 +21,8 @@ struct ResolvedQuery {
   kernel::RelPtr rel;
   /// A field for each of `rel->output`, named as Spark names it. Names may repeat.
   Schema schema;
+  /// For each column, the table or alias that it is selected from, or null. May be empty.
+  std::vector<std::shared_ptr<const sql::Name>> qualifiers;
 };
 
 struct TableRequest {

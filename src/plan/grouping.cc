@@ -118,7 +118,8 @@ void Grouping::SetKeys(std::span<const ExprPtr> keys, std::vector<std::vector<si
 }
 
 DraftPtr Grouping::Groups() {
-  if (keys_.empty() || std::ranges::none_of(group().sets, &std::vector<size_t>::empty))
+  const bool is_grand_total = keys_.empty() && group().sets.size() == 1;
+  if (is_grand_total || std::ranges::none_of(group().sets, &std::vector<size_t>::empty))
     return draft_;
   const ExprPtr rows =
       AddAggregate(MakeExpr(kernel::Aggregate{"count_star"}, TypeId::kLong, false));

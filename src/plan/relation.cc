@@ -48,8 +48,12 @@ RelationPtr OneRow() {
 
 ResolvedQuery Finish(const Relation& relation) {
   std::vector<kernel::Column> columns;
-  for (const Attribute& attribute : relation.columns) columns.push_back(attribute.column);
-  return {Finish(*relation.draft, columns), SchemaOf(relation.columns)};
+  std::vector<std::shared_ptr<const sql::Name>> qualifiers;
+  for (const Attribute& attribute : relation.columns) {
+    columns.push_back(attribute.column);
+    qualifiers.push_back(attribute.qualifier);
+  }
+  return {Finish(*relation.draft, columns), SchemaOf(relation.columns), std::move(qualifiers)};
 }
 
 Schema SchemaOf(std::span<const Attribute> attributes) {
@@ -78,7 +82,7 @@ Metadata MetadataOf(const std::map<std::string, std::string>& entries) {
 }
 
 void Qualify(Relation& relation, const sql::Name& qualifier) {
-  const auto shared = std::make_shared<const sql::Name>(qualifier);
+  const auto shared = qualifier.empty() ? nullptr : std::make_shared<const sql::Name>(qualifier);
   for (Attribute& attribute : relation.columns) attribute.qualifier = shared;
   for (Attribute& attribute : relation.hidden) attribute.qualifier = shared;
 }

@@ -70,11 +70,11 @@ size_t FindKey(const Relation& side, const std::string& name, const char* which,
 }
 
 std::vector<std::string> CommonNames(const Relation& left, const Relation& right, NameOrder order) {
-  NameSet candidates(order);
+  std::multiset<std::string, NameOrder> candidates(order);
   for (const Attribute& attribute : right.columns) candidates.insert(attribute.name);
   std::vector<std::string> names;
   for (const Attribute& attribute : left.columns) {
-    if (candidates.erase(attribute.name) > 0) names.push_back(attribute.name);
+    if (candidates.extract(attribute.name)) names.push_back(attribute.name);
   }
   return names;
 }

@@ -65,7 +65,8 @@ class Select {
     Relation result{grouping_->Groups(),        Columns(), {},
                     {grouping_->key_columns()}, true,      grouping_};
     if (having) result.draft = Having(*having, result);
-    result.draft = stage_.ComputeAll(result.draft);
+    // Over groups, Spark computes the windows before it generates rows.
+    result.draft = stage_.ComputeAll(stage_.ComputeWindowsBeforeGenerators(result.draft));
     return result;
   }
 
@@ -126,7 +127,13 @@ class Select {
     return item.expr;
   }
 
+  /// A column or an alias that is called `all` wins over the keyword.
   std::vector<ExprPtr> KeysOfAll() const {
+    const auto is_all = [](const Attribute& column) {
+      return EqualsIgnoreCase(column.name, "all");
+    };
+    if (std::ranges::any_of(input_->columns, is_all) || aliases_.contains("all"))
+      return Keys({.keys = {sql::MakeExpr(sql::ColumnName{{"all"}})}});
     std::vector<ExprPtr> keys;
     for (const Item& item : items_) {
       if (Needs(item) == std::pair(false, false)) keys.push_back(item.expr);

@@ -16,6 +16,10 @@ kernel::ExprPtr ResolveOverRow(const ResolvedQuery& input, Environment& environm
   const Context context{&environment, environment.settings(), &budget};
   Relation relation = RelationOf(input);
   Qualify(relation, where.qualifier);
+  if (where.qualifier.empty() && input.qualifiers.size() == relation.columns.size()) {
+    for (size_t i = 0; i < input.qualifiers.size(); ++i)
+      relation.columns[i].qualifier = input.qualifiers[i];
+  }
   Binder binder(context, relation,
                 {.name = where.clause, .allows_subqueries = where.allow_subqueries});
   return bind(binder).expr;

@@ -11,8 +11,10 @@ namespace headrace::plan {
 ResolvedQuery ResolveQuery(const sql::Query& query, Environment& environment);
 
 struct ExpressionContext {
-  std::string clause;   ///< For messages: "an expectation", "UPDATE".
-  sql::Name qualifier;  ///< The table's name or alias, whose endings may qualify its columns.
+  std::string clause;  ///< For messages: "an expectation", "UPDATE".
+  /// The table's name or alias, whose endings may qualify its columns. With none, they keep the
+  /// qualifiers that they have in the query.
+  sql::Name qualifier;
   bool allow_subqueries = false;
 };
 

@@ -36,6 +36,13 @@ DraftPtr Stage::ComputeFor(const kernel::Expr& expr, DraftPtr input) {
   return ComputeWanted(std::move(input));
 }
 
+DraftPtr Stage::ComputeWindowsBeforeGenerators(DraftPtr input) {
+  const auto generates = [](const Entry& entry) { return entry.generates_outer.has_value(); };
+  if (std::ranges::none_of(entries_, generates)) return input;
+  for (Entry& entry : entries_) entry.wanted = entry.expr->As<kernel::Window>() != nullptr;
+  return ComputeWanted(std::move(input));
+}
+
 DraftPtr Stage::ComputeAll(DraftPtr input) {
   for (Entry& entry : entries_) entry.wanted = entry.generates_outer.has_value();
   input = ComputeWanted(std::move(input));

@@ -23,6 +23,8 @@ class Stage {
 
   /// `input` with those of the columns that `expr` needs.
   DraftPtr ComputeFor(const kernel::Expr& expr, DraftPtr input);
+  /// `input` with the windows, if there are generators.
+  DraftPtr ComputeWindowsBeforeGenerators(DraftPtr input);
   /// `input` with all that are left. Generators go before what they do not need.
   DraftPtr ComputeAll(DraftPtr input);
 

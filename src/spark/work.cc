@@ -7,6 +7,7 @@
 #include "base/uuid.h"
 #include "delta/footer_statistics.h"
 #include "pipeline/changes/plans.h"
+#include "spark/sql/text.h"
 
 namespace headrace::spark {
 namespace {
@@ -26,6 +27,7 @@ const Options kFixedSettings = {
     {"spark.sql.parquet.fieldId.write.enabled", "true"},
     {"spark.sql.parquet.outputTimestampType", "TIMESTAMP_MICROS"},
     {"spark.sql.parser.escapedStringLiterals", "false"},
+    {"spark.sql.storeAssignmentPolicy", "ANSI"},
     {"spark.sql.timestampType", "TIMESTAMP_LTZ"},
     {"spark.sql.variable.substitute", "false"},
     {"spark.sql.variant.allowDuplicateKeys", "true"},
@@ -40,16 +42,14 @@ constexpr std::string_view kTuning[] = {
 
 Options SessionSettings(const Options& configuration) {
   const Settings settings = Settings::From(configuration);
-  Options all = kFixedSettings;
+  if (settings.dialect.timestamp_type == TypeId::kTimestampNtz)
+    throw NotOnSpark("spark.sql.timestampType = TIMESTAMP_NTZ");
+  Options all = settings.ToConfiguration();
+  all.SetAll(kFixedSettings);
   for (const auto& [key, value] : configuration) {
     const auto covers = [name = Lower(key)](auto prefix) { return name.starts_with(prefix); };
     if (std::ranges::any_of(kTuning, covers) && value != "auto") all.Set(key, value);
   }
-  all.SetAll({{"spark.sql.ansi.enabled", settings.ansi ? "true" : "false"},
-              {"spark.sql.session.timeZone", std::string(settings.zone.name())},
-              {"spark.sql.mapKeyDedupPolicy", settings.last_key_wins ? "LAST_WIN" : "EXCEPTION"},
-              {"spark.sql.legacy.timeParserPolicy",
-               configuration.Text("spark.sql.legacy.timeParserPolicy", "CORRECTED")}});
   return all;
 }
 

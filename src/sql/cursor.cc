@@ -38,8 +38,8 @@ bool Token::IsAny(std::initializer_list<std::string_view> words) const {
   return std::ranges::any_of(words, [this](std::string_view word) { return Is(word); });
 }
 
-Cursor::Cursor(SourceText source, Options parameters)
-    : source_(std::move(source)), parameters_(std::move(parameters)) {
+Cursor::Cursor(SourceText source, Options parameters, Dialect dialect)
+    : source_(std::move(source)), parameters_(std::move(parameters)), dialect_(dialect) {
   Tokenize();
 }
 

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "sql/lexer.h"
 #include "sql/source_text.h"
+#include "types/settings.h"
 
 namespace headrace::sql {
 
@@ -30,7 +31,7 @@ struct Token : Lexeme {
 class Cursor {
  public:
   /// Throws for a quote or comment that is not closed.
-  explicit Cursor(SourceText source, Options parameters = {});
+  explicit Cursor(SourceText source, Options parameters = {}, Dialect dialect = {});
   Cursor(const Cursor&) = delete;
   Cursor& operator=(const Cursor&) = delete;
 
@@ -41,6 +42,7 @@ class Cursor {
   Place place() const { return PlaceOf(Peek()); }
   size_t position() const { return position_; }
   const Options& parameters() const { return parameters_; }
+  const Dialect& dialect() const { return dialect_; }
 
   const Token& Take();
   bool Accept(std::string_view phrase);
@@ -83,6 +85,7 @@ class Cursor {
 
   SourceText source_;
   Options parameters_;
+  Dialect dialect_;
   std::shared_ptr<const std::string> file_;
   std::vector<Token> tokens_;
   size_t position_ = 0;

@@ -141,9 +141,20 @@ std::optional<Expr::Node> AcceptWordLiteral(Cursor& in) {
   return TypedLiteral{Upper(in.Take().text), UnquoteString(in.Take().text)};
 }
 
+Literal ReadStringLiteral(Cursor& in) {
+  if (!in.dialect().verbatim_strings) return {ReadString(in), TypeId::kString};
+  std::string text;
+  while (in.Peek().kind == TokenKind::kString) {
+    const std::string_view quoted = in.Take().text;
+    const size_t start = quoted.find_first_of("'\"") + 1;
+    text += quoted.substr(start, quoted.size() - start - 1);
+  }
+  return {text, TypeId::kString};
+}
+
 std::optional<Expr::Node> AcceptLiteralNode(Cursor& in) {
   if (in.Peek(in.At("-") ? 1 : 0).kind == TokenKind::kNumber) return ReadNumber(in);
-  if (in.Peek().kind == TokenKind::kString) return Literal{ReadString(in), TypeId::kString};
+  if (in.Peek().kind == TokenKind::kString) return ReadStringLiteral(in);
   return in.Peek().kind == TokenKind::kWord ? AcceptWordLiteral(in) : std::nullopt;
 }
 

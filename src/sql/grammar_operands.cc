@@ -20,16 +20,16 @@ ExprPtr ReadStar(Cursor& in, Name qualifier, const Place& place) {
 ExprPtr ReadCase(Cursor& in, const Place& place) {
   const ExprPtr subject = in.At("WHEN") ? nullptr : ReadExpr(in);
   std::vector<ExprPtr> args;
+  if (subject) args.push_back(subject);
   in.Expect("WHEN");
   do {
-    const ExprPtr test = ReadExpr(in);
-    args.push_back(subject ? MakeCall("=", {subject, test}, test->place) : test);
+    args.push_back(ReadExpr(in));
     in.Expect("THEN");
     args.push_back(ReadExpr(in));
   } while (in.Accept("WHEN"));
   if (in.Accept("ELSE")) args.push_back(ReadExpr(in));
   in.Expect("END");
-  return MakeCall("when", std::move(args), place);
+  return MakeCall(subject ? "case" : "when", std::move(args), place);
 }
 
 /// A subquery, a row, or an expression in parentheses.

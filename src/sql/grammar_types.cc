@@ -133,6 +133,7 @@ DataType ReadUncollatedType(Cursor& in) {
     return ReadSizedString(in);
   }
   if (in.Accept("TIMESTAMP WITHOUT TIME ZONE")) return TypeId::kTimestampNtz;
+  if (in.Accept("TIMESTAMP")) return in.dialect().timestamp_type;
   const auto plain = PlainTypes().find(in.Peek().text);
   if (plain == PlainTypes().end()) throw UnknownType(in);
   in.Take();

@@ -6,9 +6,9 @@ namespace headrace::sql {
 namespace {
 
 template <class Read>
-auto ParseWhole(std::string_view text, Read read, std::string_view file = {},
-                const Options& parameters = {}) {
-  Cursor in(SourceText(text, StartOf(file)), parameters);
+auto ParseWhole(std::string_view text, Read read, const Dialect& dialect,
+                std::string_view file = {}, const Options& parameters = {}) {
+  Cursor in(SourceText(text, StartOf(file)), parameters, dialect);
   auto result = read(in);
   in.ExpectEnd();
   return result;
@@ -16,9 +16,9 @@ auto ParseWhole(std::string_view text, Read read, std::string_view file = {},
 
 /// Parses text that is a value inside other source, and so has no useful place of its own.
 template <class Read>
-auto ParseFragment(std::string_view text, Read read) {
+auto ParseFragment(std::string_view text, Read read, const Dialect& dialect) {
   try {
-    return ParseWhole(text, read);
+    return ParseWhole(text, read, dialect);
   } catch (const Error& error) {
     throw Error(error.error_class(), "in \"{}\" at {}: {}", Excerpt(text), error.place().ToString(),
                 error.message())
@@ -48,22 +48,31 @@ SchemaHint ReadSchemaHint(Cursor& in) {
 
 }  // namespace
 
-QueryPtr ParseQuery(std::string_view text, std::string_view file, const Options& parameters) {
-  return ParseWhole(text, ReadQuery, file, parameters);
+QueryPtr ParseQuery(std::string_view text, std::string_view file, const Options& parameters,
+                    const Dialect& dialect) {
+  return ParseWhole(text, ReadQuery, dialect, file, parameters);
 }
 
-ExprPtr ParseExpression(std::string_view text) { return ParseWhole(text, ReadNamedExpr); }
+ExprPtr ParseExpression(std::string_view text, const Dialect& dialect) {
+  return ParseWhole(text, ReadNamedExpr, dialect);
+}
 
-Name ParseName(std::string_view text) { return ParseFragment(text, ReadObjectName); }
+Name ParseName(std::string_view text) { return ParseFragment(text, ReadObjectName, {}); }
 
-DataType ParseDataType(std::string_view text) { return ParseFragment(text, ReadDataType); }
+DataType ParseDataType(std::string_view text, const Dialect& dialect) {
+  return ParseFragment(text, ReadDataType, dialect);
+}
 
-Schema ParseSchema(std::string_view text) { return ParseFragment(text, ReadSchema); }
+Schema ParseSchema(std::string_view text, const Dialect& dialect) {
+  return ParseFragment(text, ReadSchema, dialect);
+}
 
-DataType ParseTypeOrSchema(std::string_view text) { return ParseFragment(text, ReadTypeOrSchema); }
+DataType ParseTypeOrSchema(std::string_view text, const Dialect& dialect) {
+  return ParseFragment(text, ReadTypeOrSchema, dialect);
+}
 
-std::vector<SchemaHint> ParseSchemaHints(std::string_view text) {
-  return ParseFragment(text, [](Cursor& in) { return ReadList(in, ReadSchemaHint); });
+std::vector<SchemaHint> ParseSchemaHints(std::string_view text, const Dialect& dialect) {
+  return ParseFragment(text, [](Cursor& in) { return ReadList(in, ReadSchemaHint); }, dialect);
 }
 
 }  // namespace headrace::sql

@@ -37,7 +37,7 @@ Script::Script(std::string text, std::string_view file, Options parameters)
 
 std::optional<Statement> Script::Next(const Options& values) {
   while (offset_ < text_.size()) {
-    Cursor in(TakeStatement(values), parameters_);
+    Cursor in(TakeStatement(values), parameters_, Dialect::From(values));
     if (in.AtEnd()) continue;
     Statement statement = ReadStatement(in);
     in.ExpectEnd();

@@ -24,8 +24,8 @@ class Script {
   /// `file` names the text in places. `parameters` are what `:name` means inside IDENTIFIER().
   Script(std::string text, std::string_view file, Options parameters = {});
 
-  /// The next statement, with each `${key}` replaced from `values`; nullopt at the end.
-  /// After a throw, the next call goes on with the statement that follows.
+  /// The next statement, with each `${key}` replaced from `values`, which also give the dialect;
+  /// nullopt at the end. After a throw, the next call goes on with the statement that follows.
   std::optional<Statement> Next(const Options& values);
 
   /// Those met so far, outside comments, in order.

@@ -75,16 +75,23 @@ std::string TakeQuoted(TextScanner& scanner, std::string_view pattern) {
   }
 }
 
-PatternStep TakeStep(TextScanner& scanner, std::string_view pattern) {
+void CheckLegacyLetter(std::string_view pattern, char letter, size_t count) {
+  if (!IsOneOf(letter, "GyYMLwWDdFEuaHkKhmsSzZX"))
+    throw BadPattern(pattern, fmt::format("unknown letter '{}'", letter));
+  if (letter == 'X' && count > 3) throw BadPattern(pattern, "'X' is written at most 3 times");
+}
+
+PatternStep TakeStep(TextScanner& scanner, std::string_view pattern, bool legacy) {
   const char first = scanner.Peek();
   if (IsLetter(first)) {
     const size_t count = scanner.TakeWhile([&](char c) { return c == first; }).size();
-    CheckLetter(pattern, first, count);
+    (legacy ? CheckLegacyLetter : CheckLetter)(pattern, first, count);
     return LetterStep(first, count);
   }
   scanner.TakeBytes(1);
-  if (IsOneOf(first, "[]")) return {first};
-  if (IsOneOf(first, "{}#")) throw RetiredPattern(pattern, fmt::format("'{}' is reserved", first));
+  if (!legacy && IsOneOf(first, "[]")) return {first};
+  if (!legacy && IsOneOf(first, "{}#"))
+    throw RetiredPattern(pattern, fmt::format("'{}' is reserved", first));
   return {.literal = first == '\'' ? TakeQuoted(scanner, pattern) : std::string(1, first)};
 }
 
@@ -99,11 +106,12 @@ void ReserveDigits(std::vector<PatternStep>& steps) {
 
 }  // namespace
 
-DateTimePattern::DateTimePattern(std::string_view pattern) {
-  PatternProgram program{std::string(pattern)};
+DateTimePattern::DateTimePattern(std::string_view pattern, PatternRules rules) {
+  PatternProgram program{std::string(pattern), rules};
+  const bool legacy = rules != PatternRules::kCurrent;
   int depth = 0;
   for (TextScanner scanner(pattern); !scanner.done();) {
-    const char letter = program.steps.emplace_back(TakeStep(scanner, pattern)).letter;
+    const char letter = program.steps.emplace_back(TakeStep(scanner, pattern, legacy)).letter;
     program.has_era |= letter == 'G';
     depth += (letter == PatternStep::kOptionalStart) - (letter == PatternStep::kOptionalEnd);
     if (depth < 0) throw RetiredPattern(pattern, "']' closes nothing");
@@ -115,6 +123,7 @@ DateTimePattern::DateTimePattern(std::string_view pattern) {
 }
 
 void DateTimePattern::CheckForParsing() const {
+  if (program_->rules != PatternRules::kCurrent) return;
   for (const PatternStep& step : program_->steps) {
     if (!IsOneOf(step.letter, "EFQq")) continue;
     const std::string cause = fmt::format("'{}' serves only for formatting", step.letter);

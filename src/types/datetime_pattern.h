@@ -12,11 +12,14 @@ namespace headrace {
 
 struct PatternProgram;
 
+/// The legacy rules are Spark 2's: strict in its functions, and lenient in its readers of text.
+enum class PatternRules { kCurrent, kLegacyStrict, kLegacyLenient };
+
 /// A compiled Spark date pattern such as "yyyy-MM-dd'T'HH:mm[:ss]". Safe to share among threads.
 class DateTimePattern {
  public:
   /// Throws Spark's error for a pattern that Spark refuses.
-  explicit DateTimePattern(std::string_view pattern);
+  explicit DateTimePattern(std::string_view pattern, PatternRules rules = PatternRules::kCurrent);
 
   /// Throws Spark's error if the pattern has a letter that serves only for formatting.
   void CheckForParsing() const;

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
+#include "base/error.h"
 #include "types/calendar.h"
 #include "types/datetime_pattern.h"
+#include "types/legacy_pattern.h"
 #include "types/pattern_program.h"
 
 namespace headrace {
 namespace {
 
-constexpr std::array<std::string_view, 7> kDayNames = {
-    "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
 constexpr std::array<std::string_view, 4> kQuarterNames = {"1st quarter", "2nd quarter",
                                                            "3rd quarter", "4th quarter"};
 
@@ -59,6 +59,38 @@ class Formatter {
         return AppendOffset(step.letter, step.count);
       default:
         out_ += step.literal;
+    }
+  }
+
+  void AppendLegacy(const PatternStep& step) {
+    constexpr std::string_view kByWeeks = "YwWuFED";
+    if (kByWeeks.find(step.letter) != kByWeeks.npos) RequireGregorian(date_.year);
+    if (date_.year < 1900 && !zone_.is_utc() &&
+        std::string_view("XZz").find(step.letter) != kByWeeks.npos)
+      throw Unsupported("a zone's offset before 1900 by Spark 2's rules");
+    const int64_t week_year = date_.year + (days_ >= FirstLegacyWeek(date_.year + 1));
+    const auto number = [&](int64_t value) { AppendNumber(value, step.count); };
+    switch (step.letter) {
+      case 'y':
+      case 'Y': {
+        const int64_t year = step.letter == 'Y' ? week_year : std::max(date_.year, 1 - date_.year);
+        return number(step.count == 2 ? year % 100 : year);
+      }
+      case 'w':
+        return number((days_ - FirstLegacyWeek(week_year)) / 7 + 1);
+      case 'W':
+        return number((date_.day - 1 + DayOfLegacyWeek(days_ - date_.day + 1)) / 7 + 1);
+      case 'u':
+        return number(Weekday(days_) + 1);
+      case 'F':
+        return number((date_.day - 1) / 7 + 1);
+      case 'S':
+        return number(time_ % kMicrosPerSecond / 1000);
+      case 'G':
+      case 'Z':
+        return Append({step.letter, 1});
+      default:
+        return Append(step.digits_min > 0 || step.count <= 4 ? step : PatternStep{step.letter, 4});
     }
   }
 
@@ -141,7 +173,9 @@ class Formatter {
 
 void DateTimePattern::Format(int64_t micros, const TimeZone& zone, std::string& out) const {
   Formatter formatter(micros, zone, program_->has_era, out);
-  for (const PatternStep& step : program_->steps) formatter.Append(step);
+  const bool legacy = program_->rules != PatternRules::kCurrent;
+  for (const PatternStep& step : program_->steps)
+    legacy ? formatter.AppendLegacy(step) : formatter.Append(step);
 }
 
 }  // namespace headrace

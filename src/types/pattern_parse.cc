@@ -4,6 +4,7 @@
 
 #include "types/calendar.h"
 #include "types/datetime_pattern.h"
+#include "types/legacy_pattern.h"
 #include "types/pattern_program.h"
 #include "types/text_scanner.h"
 #include "types/value.h"
@@ -50,14 +51,6 @@ Number TakeYear(TextScanner& scanner, const PatternStep& step) {
   const bool wide = before - scanner.rest().size() > step.count;
   if (!year || (step.count >= 4 && !minus && wide != plus)) return std::nullopt;
   return minus ? -*year : *year;
-}
-
-Number TakeName(TextScanner& scanner, std::span<const std::string_view> names, int first,
-                size_t length = SIZE_MAX) {
-  for (size_t i = 0; i < names.size(); ++i) {
-    if (scanner.TakeText(names[i].substr(0, length))) return first + static_cast<int64_t>(i);
-  }
-  return std::nullopt;
 }
 
 Number TakeOffset(TextScanner& scanner, char letter, size_t count) {
@@ -217,8 +210,17 @@ bool Parse(const PatternProgram& program, std::string_view text, Fields& fields)
 
 }  // namespace
 
+std::optional<int64_t> TakeName(TextScanner& scanner, std::span<const std::string_view> names,
+                                int first, size_t length) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (scanner.TakeText(names[i].substr(0, length))) return first + static_cast<int64_t>(i);
+  }
+  return std::nullopt;
+}
+
 std::optional<int64_t> DateTimePattern::ParseTimestamp(std::string_view text,
                                                        const TimeZone& zone) const {
+  if (program_->rules != PatternRules::kCurrent) return ParseLegacy(*program_, text, zone);
   Fields fields;
   const Number local = Parse(*program_, text, fields) ? ResolveLocalMicros(fields) : std::nullopt;
   if (!local) return std::nullopt;
@@ -233,6 +235,10 @@ std::optional<int64_t> DateTimePattern::ParseTimestampNtz(std::string_view text)
 }
 
 std::optional<int32_t> DateTimePattern::ParseDate(std::string_view text) const {
+  if (program_->rules != PatternRules::kCurrent) {
+    const Number micros = ParseLegacy(*program_, text, {});
+    return micros ? std::optional<int32_t>(FloorDiv(*micros, kMicrosPerDay)) : std::nullopt;
+  }
   Fields fields;
   const Number days = Parse(*program_, text, fields) ? ResolveDays(fields) : std::nullopt;
   if (!days || !std::in_range<int32_t>(*days)) return std::nullopt;

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/text.h"
 
 namespace headrace {
 namespace {
@@ -103,6 +104,11 @@ DataType Read(const Json& json, int depth) {
     Field field{entry.at("name"), child(entry, "type"), entry.value("nullable", true)};
     const Json metadata = entry.value("metadata", Json::object());
     for (const auto& [key, value] : metadata.items()) field.metadata[key] = value.dump();
+    for (const Json& collation : metadata.value("__COLLATIONS", Json::object())) {
+      const std::string name = collation;
+      if (!Upper(name).ends_with(".UTF8_BINARY"))
+        throw Unsupported(fmt::format("the collation {} of `{}`", name, field.name));
+    }
     fields.push_back(std::move(field));
   }
   return DataType::Struct(std::move(fields));

@@ -134,10 +134,11 @@ def test_stored_functions(project):
     """)
     query = "SELECT square(id), main.default.area('1.5', 2), plus(array(1), id) FROM range(3, 4)"
     assert project.sql(query) == [(9, 3, [4])]
+    squares = "SELECT DISTINCT square(int(rand() * 2) + 2) s FROM range(1000) ORDER BY s"
+    assert project.column(squares) == [4, 9]
+    assert project.column("SELECT " + "square(" * 40 + "id" + ")" * 40 + " FROM range(2)") == [0, 1]
     for statement, cause in {
         "SELECT area(1)": "takes 2 arguments",
-        "SELECT square(rand())": "reads twice",
-        "SELECT " + "square(" * 40 + "id" + ")" * 40 + " FROM range(1)": "PLAN_TOO_LARGE",
         "CREATE FUNCTION area() RETURN 1": "ROUTINE_ALREADY_EXISTS",
         "CREATE FUNCTION f(a INT) RETURN b": "UNRESOLVED_COLUMN",
         "CREATE FUNCTION f() RETURNS TABLE (a INT) RETURN SELECT 1": "UNSUPPORTED_FEATURE",

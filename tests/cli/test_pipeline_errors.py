@@ -109,3 +109,17 @@ def test_damaged_checkpoint_is_named(project):
     manifest.unlink()
     assert f"{manifest} is missing" in project.fails("run")
     assert project.column("SELECT * FROM a") == [1]
+
+
+def test_an_expectation_may_qualify_a_column_as_its_query_does(project):
+    project.sql("CREATE TABLE boats AS SELECT * FROM VALUES (1, 12), (2, 0) AS t(id, metres)")
+    view = """
+        CREATE MATERIALIZED VIEW measured (
+          CONSTRAINT has_length EXPECT ({}.metres > 0) ON VIOLATION DROP ROW
+        ) AS SELECT b.id, b.metres, 1 AS one FROM boats b
+    """
+    project.define(view.format("other"))
+    assert "there is no column other.metres" in project.fails("run")
+    project.define(view.format("b"))
+    project.run()
+    assert project.column("SELECT id FROM measured") == [1]

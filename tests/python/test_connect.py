@@ -9,6 +9,7 @@ import pytest
 from pyspark import errors
 from pyspark.sql import Row, Window
 from pyspark.sql import functions as F
+from pyspark.sql import types as T
 from pyspark.sql.connect import proto
 
 
@@ -113,6 +114,21 @@ def test_settings(spark):
         spark.conf.get("absent")
     with pytest.raises(errors.UnsupportedOperationException, match="caseSensitive"):
         spark.conf.set("spark.sql.caseSensitive", "true")
+
+
+def test_settings_hold_for_text_that_the_client_sends(spark):
+    spark.conf.set("spark.sql.timestampType", "TIMESTAMP_NTZ")
+    spark.conf.set("spark.sql.parser.escapedStringLiterals", "true")
+    frame = spark.createDataFrame([("a1", None)], "s STRING, t TIMESTAMP")
+    frame = frame.select(F.expr(r"s RLIKE '\d'"), "t", F.lit(None).cast("timestamp"))
+    assert [kind for _, kind in frame.dtypes] == ["boolean", "timestamp_ntz", "timestamp_ntz"]
+    assert rows(frame) == [(True, None, None)]
+
+
+def test_a_collation_in_a_schema_is_refused(spark):
+    schema = T.StructType([T.StructField("s", T.StringType("UTF8_LCASE"))])
+    with pytest.raises(errors.UnsupportedOperationException, match="UTF8_LCASE"):
+        spark.createDataFrame([("a",), ("A",)], schema).distinct().count()
 
 
 def test_writes_and_the_catalog(spark, server):

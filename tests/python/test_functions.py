@@ -31,6 +31,29 @@ def test_each_kind_of_scalar_function(spark):
         assert column(spark.range(5000).select(double("id"))) == list(range(0, 10000, 2))
 
 
+def test_a_function_of_constants_is_called_for_each_row(spark):
+    token = F.udf(lambda *_: os.urandom(8).hex())
+    rows = spark.range(50).withColumn("c", F.lit("c"))
+    for call in [token(), token(F.lit(1)), token("c"), F.concat(F.lit("-"), token())]:
+        assert len(set(column(rows.select(call)))) == 50
+    coin = F.udf(lambda: os.urandom(1)[0] % 2, "int")
+    assert 0 < spark.range(500).where(coin() == 1).count() < 500
+
+
+def test_a_function_that_is_an_operand_is_called_once_for_a_row(spark):
+    spark.udf.register("coin", lambda _: os.urandom(1)[0] % 2, "int")
+    frame = spark.range(500).selectExpr(
+        "nullif(coin(id), 0)", "CASE coin(id) WHEN 0 THEN 'tails' WHEN 1 THEN 'heads' END"
+    )
+    assert [set(values) for values in zip(*frame.collect(), strict=True)] == [
+        {1, None},
+        {"heads", "tails"},
+    ]
+    twins = F.udf(lambda _: (os.urandom(4).hex(),) * 2, "a STRING, b STRING")
+    pairs = column(spark.range(50).select(twins("id").withField("c", F.lit(1))))
+    assert all(pair.a == pair.b for pair in pairs)
+
+
 def test_pandas_sees_times_in_the_sessions_zone(spark):
     spark.udf.register("hours", F.pandas_udf(lambda times: times.dt.hour, "int"))
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")

@@ -30,7 +30,8 @@ sql::ExprPtr Star(const Message& star) {
 
 sql::ExprPtr Cast(Translator& translator, const Message& cast) {
   const DataType type =
-      cast.Has("type") ? ReadType(cast["type"]) : sql::ParseDataType(cast.Text("type_str"));
+      cast.Has("type") ? ReadType(cast["type"])
+                       : sql::ParseDataType(cast.Text("type_str"), translator.context().dialect());
   const std::string_view mode = cast.Enum("eval_mode");
   if (mode != "EVAL_MODE_TRY" && mode != "EVAL_MODE_UNSPECIFIED") {
     throw Unsupported(fmt::format("a cast in {}", mode));
@@ -70,7 +71,8 @@ sql::ExprPtr Translator::Expr(const Message& expression) {
   }
   if (kind == "unresolved_function") return Function(m);
   if (kind == "call_function") return sql::MakeCall(m.Text("function_name"), Exprs(m, "arguments"));
-  if (kind == "expression_string") return sql::ParseExpression(m.Text("expression"));
+  if (kind == "expression_string")
+    return sql::ParseExpression(m.Text("expression"), context_.dialect());
   if (kind == "unresolved_star") return Star(m);
   if (kind == "alias") return Alias(m);
   if (kind == "cast") return Cast(*this, m);

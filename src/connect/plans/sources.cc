@@ -75,10 +75,10 @@ QueryPtr Read(Translator& t, const Message& m) {
                                    m.Bool("is_streaming"), table.TextMap("options")});
 }
 
-QueryPtr LocalRelation(Translator&, const Message& m) {
+QueryPtr LocalRelation(Translator& translator, const Message& m) {
   std::optional<Schema> schema;
   if (m.Has("schema")) {
-    const DataType type = ParseTypeText(m.Text("schema"));
+    const DataType type = ParseTypeText(m.Text("schema"), translator.context().dialect());
     schema = type.fields();
     if (!type.Is(TypeId::kStruct)) schema.emplace().push_back({"value", type});
   }

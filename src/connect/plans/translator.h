@@ -8,6 +8,7 @@
 #include "connect/arrow/ipc.h"
 #include "connect/protocol/message.h"
 #include "sql/statement.h"
+#include "types/settings.h"
 
 namespace headrace::connect {
 
@@ -21,6 +22,7 @@ class PlanContext {
 
   /// The values of `${key}` in SQL, and the time zone.
   virtual Options Configuration() = 0;
+  Dialect dialect() { return Dialect::From(Configuration()); }
   /// Runs a query, now.
   virtual Rows Collect(const sql::QueryPtr& query) = 0;
   /// Runs a statement that is no query, now.

@@ -222,9 +222,9 @@ void WriteLiteral(const Value& value, const DataType& type, const Draft& out) {
   }
 }
 
-DataType ParseTypeText(std::string_view text) {
+DataType ParseTypeText(std::string_view text, const Dialect& dialect) {
   const bool json = Trim(text).starts_with('{') || Trim(text).starts_with('"');
-  return json ? TypeFromJson(text) : sql::ParseTypeOrSchema(text);
+  return json ? TypeFromJson(text) : sql::ParseTypeOrSchema(text, dialect);
 }
 
 std::map<std::string, std::string> ParseMetadata(std::string_view json) {

@@ -180,9 +180,10 @@ functions::BoundCall Bind(const std::shared_ptr<WorkerPool>& workers,
     texts[0] = texts[0].substr(kWrapping.size(), texts[0].size() - kWrapping.size() - 2);
   }
   const kernel::Call node{
-      "python" + described.dump(),
-      std::make_shared<kernel::ScalarBody>(Body(workers, function, described, inputs)),
-      function->deterministic};
+      .key = "python" + described.dump(),
+      .body = std::make_shared<kernel::ScalarBody>(Body(workers, function, described, inputs)),
+      .deterministic = function->deterministic,
+      .per_row = true};
   return {kernel::MakeExpr(node, result, true, std::move(args)),
           fmt::format("{}({})", function->name, JoinText(texts, ", "))};
 }

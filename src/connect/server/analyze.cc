@@ -121,7 +121,7 @@ void AnswerAnalysis(Request& request, const Message& question, const Draft& resp
   } else if (kind == "spark_version") {
     out.Set("version", kSparkVersion);
   } else if (kind == "ddl_parse") {
-    WriteType(sql::ParseTypeOrSchema(m.Text("ddl_string")), out["parsed"]);
+    WriteType(sql::ParseTypeOrSchema(m.Text("ddl_string"), request.dialect()), out["parsed"]);
   } else if (kind == "json_to_ddl") {
     out.Set("ddl_string", ToDdl(SchemaFromJson(m.Text("json_string"))));
   } else if (kind == "same_semantics") {

@@ -6,6 +6,7 @@
 #include "connect/server/calls.h"
 #include "kernel/query.h"
 #include "pipeline/graph/actions.h"
+#include "types/setting_table.h"
 
 namespace headrace::connect {
 namespace {
@@ -44,7 +45,29 @@ bool WritesNothing(const sql::Statement& statement, pipeline::Session& session) 
          statement.As<sql::ExplainDataset>();
 }
 
+/// Gives a query setting to the dataset function's own query, and returns whether it is one.
+bool SetForDataset(DatasetCall& call, const std::string& key, const std::string& value) {
+  CheckSetting(key, value);
+  const std::lock_guard lock(call.mutex);
+  // These also act on the flow around the query, which is defined by now.
+  const std::string name = Lower(key);
+  const bool of_flow = name == "spark.sql.ansi.enabled" || name == "spark.sql.session.timezone" ||
+                       name == "spark.sql.storeassignmentpolicy" || name.starts_with("pipelines.");
+  const std::string now = call.configuration().Text(key, DefaultOfSetting(key).value_or(""));
+  if (of_flow && !EqualsIgnoreCase(now, value)) {
+    throw Unsupported(fmt::format("setting {} inside a dataset function", key))
+        .Hint("give it in the decorator's spark_conf");
+  }
+  if (!IsQuerySetting(key)) return false;
+  call.configuration().Set(key, value);
+  return true;
+}
+
 }  // namespace
+
+Options& DatasetCall::configuration() {
+  return dynamic_cast<pipeline::WarehouseEnvironment&>(environment).scope().configuration;
+}
 
 sql::QueryPtr DatasetCall::WithViews(sql::QueryPtr query) {
   const std::lock_guard lock(mutex);
@@ -187,12 +210,21 @@ Rows Request::RowsOf(const plan::ResolvedQuery& query) {
 }
 
 Options Request::Configuration() {
-  return session_.WithSql([](pipeline::Session& sql) { return sql.scope().configuration; });
+  Options configuration =
+      session_.WithSql([](pipeline::Session& sql) { return sql.scope().configuration; });
+  if (!call_) return configuration;
+  const std::lock_guard lock(call_->mutex);
+  for (const auto& [key, value] : call_->configuration()) {
+    if (IsQuerySetting(key)) configuration.Set(key, value);
+  }
+  return configuration;
 }
 
 Rows Request::Collect(const sql::QueryPtr& query) { return RowsOf(Resolve(query)); }
 
 Rows Request::Execute(const sql::Statement& statement) {
+  const auto* set = std::get_if<sql::Set>(&statement.node);
+  if (call_ && set && set->value && SetForDataset(*call_, set->key, *set->value)) return {};
   const auto result = session_.WithSql([&](pipeline::Session& sql) {
     if (!WritesNothing(statement, sql)) session_.RequireWrites("this statement");
     return sql.Execute(statement, stop_);

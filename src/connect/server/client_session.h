@@ -23,6 +23,8 @@ namespace headrace::connect {
 struct DatasetCall {
   /// `query`, with the temporary views that the function has made.
   sql::QueryPtr WithViews(sql::QueryPtr query);
+  /// The settings under which the function's query is resolved.
+  Options& configuration();
 
   plan::Environment& environment;
   std::recursive_mutex mutex;

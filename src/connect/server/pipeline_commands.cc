@@ -8,6 +8,7 @@
 #include "pipeline/update/update.h"
 #include "sql/parser.h"
 #include "types/schema_json.h"
+#include "types/setting_table.h"
 
 namespace headrace::connect {
 namespace {
@@ -39,6 +40,7 @@ void CreateGraph(Request& request, const Message& create, const Reply& reply) {
     scope.defaults = {Lower(create.TextIfAny("default_catalog").value_or(scope.defaults.catalog)),
                       Lower(create.TextIfAny("default_database").value_or(scope.defaults.schema))};
     scope.configuration.SetAll(create.TextMap("sql_conf"));
+    CheckSettings(scope.configuration);
     scope.in_pipeline = true;
     request.session().WithKept([&](Kept& kept) { kept.graphs[id].project.scope = scope; });
   });
@@ -61,7 +63,8 @@ void DefineOutput(Definition& graph, const Message& output) {
   const Message details = output["table_details"];
   sql::TableDefinition table = TableWithColumns(
       details.Has("schema_data_type") ? TypeToJson(ReadType(details["schema_data_type"]))
-                                      : details.Text("schema_string"));
+                                      : details.Text("schema_string"),
+      graph.project.scope.configuration);
   table.format = Lower(details.Text("format"));
   table.partition_columns = details.Texts("partition_cols");
   for (const std::string& name : details.Texts("clustering_columns")) {
@@ -130,6 +133,7 @@ void DefineFlow(Request& request, const Message& m) {
                                   m.Bool("once"),
                                   mode};
     flow.scope.configuration.SetAll(m.TextMap("sql_conf"));
+    CheckSettings(flow.scope.configuration);
     request.session().OfferFunctions(flow.scope);
     for (pipeline::DatasetDefinition& view : graph.datasets) {
       if (view.kind != Kind::kTemporaryView || view.name != flow.target) continue;

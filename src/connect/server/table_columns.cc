@@ -22,7 +22,7 @@ sql::ColumnDefinition ColumnOf(const Field& field) {
 
 }  // namespace
 
-sql::TableDefinition TableWithColumns(std::string_view schema) {
+sql::TableDefinition TableWithColumns(std::string_view schema, const Options& configuration) {
   sql::TableDefinition table;
   if (Trim(schema).empty()) return table;
   if (Trim(schema).starts_with('{')) {
@@ -30,7 +30,7 @@ sql::TableDefinition TableWithColumns(std::string_view schema) {
     return table;
   }
   sql::Script script(fmt::format("CREATE STREAMING TABLE t (\n{}\n)", schema), "schema");
-  const sql::Statement statement = script.Next({}).value();
+  const sql::Statement statement = script.Next(configuration).value();
   const auto& create = std::get<sql::CreateDataset>(statement.node);
   if (create.flow || script.Next({})) {
     throw Error("PARSE_SYNTAX_ERROR", "`schema` is not a list of columns: {}", Excerpt(schema));

@@ -8,6 +8,7 @@
 #include "pipeline/project/magic_cells.h"
 #include "pipeline/update/event.h"
 #include "sql/parser.h"
+#include "types/setting_table.h"
 
 // What Python sources define, from the JSON that headrace/pipelines.py describes it in.
 namespace headrace::connect {
@@ -27,20 +28,22 @@ Place PlaceOf(const Json& element) {
   return {std::make_shared<std::string>(element.at("file")), element.at("line").get<int>(), 1};
 }
 
-sql::Expectation ExpectationOf(const Json& rule, const Place& place) {
+sql::Expectation ExpectationOf(const Json& rule, const Place& place, const Dialect& dialect) {
   static const std::map<std::string, Action> kActions = {
       {"warn", Action::kWarn}, {"drop", Action::kDrop}, {"fail", Action::kFail}};
   const std::string name = rule.at("name");
   const std::string text = rule.at("condition");
   try {
-    return {name, {sql::ParseExpression(text), text}, kActions.at(rule.at("action")), place};
+    return {
+        name, {sql::ParseExpression(text, dialect), text}, kActions.at(rule.at("action")), place};
   } catch (Error& error) {
     throw error.Within(fmt::format("expectation '{}'", name));
   }
 }
 
-sql::TableDefinition TableOf(const Json& dataset) {
-  sql::TableDefinition table = TableWithColumns(dataset.at("schema").get<std::string>());
+sql::TableDefinition TableOf(const Json& dataset, const Options& configuration) {
+  sql::TableDefinition table =
+      TableWithColumns(dataset.at("schema").get<std::string>(), configuration);
   table.format = Lower(dataset.at("format").get<std::string>());
   if (const std::string clause = dataset.at("row_filter"); !clause.empty())
     table.row_filter = RowFilterOf(clause);
@@ -53,7 +56,8 @@ sql::TableDefinition TableOf(const Json& dataset) {
   if (!dataset.at("comment").is_null()) table.comment = dataset.at("comment");
   if (!dataset.at("path").is_null()) table.location = dataset.at("path");
   for (const Json& rule : dataset.at("expectations")) {
-    table.expectations.push_back(ExpectationOf(rule, PlaceOf(dataset)));
+    table.expectations.push_back(
+        ExpectationOf(rule, PlaceOf(dataset), Dialect::From(configuration)));
   }
   return table;
 }
@@ -148,6 +152,7 @@ class Definer {
     const sql::Name name = sql::ParseName(element.at("name").get<std::string>());
     pipeline::Scope scope = scope_;
     scope.configuration.SetAll(OptionsOf(element.at("spark_conf")));
+    CheckSettings(scope.configuration);
     host_->session().OfferFunctions(scope);
     pipeline::FlowDefinition flow{name, name, scope, PlaceOf(element),
                                   Supplier(element.at("function"))};
@@ -171,8 +176,9 @@ class Definer {
         }
       }
     } else {
-      auto& dataset = definition_.datasets.emplace_back(kKinds.at(element.at("kind")), name, scope,
-                                                        flow.place, TableOf(element));
+      auto& dataset =
+          definition_.datasets.emplace_back(kKinds.at(element.at("kind")), name, scope, flow.place,
+                                            TableOf(element, scope.configuration));
       dataset.is_private = element.at("private");
       dataset.refresh_policy = kPolicies.at(element.at("refresh_policy"));
       if (dataset.kind == Kind::kSink) dataset.sink = SinkOf(element.at("sink"), host_->session());

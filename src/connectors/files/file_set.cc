@@ -113,7 +113,8 @@ void FileSet::Discover() {
     MakeFormat();
   }
   if (as_spark ? !options_.listing.recursive : !options_.schema) {
-    file_schema_.partitions = InferPartitions(files, options_, as_spark || options_.infer_types);
+    file_schema_.partitions =
+        InferPartitions(files, options_, as_spark || options_.infer_types, spec_.settings.dialect);
   }
   inferred_ = !options_.schema;
   if (inferred_ && spec_.streaming) files = Sample(files);
@@ -185,7 +186,8 @@ Schema FileSet::DataColumns(const FileSchema& file_schema) const {
     }
     columns.push_back(std::move(partition));
   }
-  if (!options_.schema) columns = ApplyHints(columns, options_.all.Text("schemaHints", ""));
+  if (!options_.schema)
+    columns = ApplyHints(columns, options_.all.Text("schemaHints", ""), spec_.settings.dialect);
   std::erase_if(columns, [&](const Field& column) {
     return rescues_ && EqualsIgnoreCase(column.name, options_.rescued_column);
   });

@@ -11,6 +11,7 @@
 #include "connectors/files/partitions.h"
 #include "formats/bytes/utf8.h"
 #include "types/schema_json.h"
+#include "types/setting_table.h"
 
 namespace headrace::connectors {
 namespace {
@@ -148,6 +149,7 @@ class Files final : public kernel::Table, public FileRows {
     std::string text =
         fmt::format("{} {} {} {}\n", static_cast<int>(spec.reader), spec.settings.zone.name(),
                     set->options().rescue_file_path, SchemaToJson(set->schema()));
+    text += SettingsFingerprint(spec.configuration);
     for (const auto& [key, value] : set->options().all)
       text += fmt::format("{:?} {:?}\n", key, value);
     for (const ListedFile& file : files) {

@@ -61,11 +61,12 @@ DataType TypeOf(std::span<const ListedFile> files, std::string_view key) {
 }  // namespace
 
 Schema InferPartitions(std::span<const ListedFile> files, const SourceOptions& options,
-                       bool infer_types) {
+                       bool infer_types, const Dialect& dialect) {
   Schema columns;
   for (const std::string& key : options.partition_columns.value_or(CommonKeys(files))) {
     if (FindField(columns, key)) continue;
     columns.push_back({key, infer_types ? TypeOf(files, key) : TypeId::kString});
+    if (columns.back().type.Is(TypeId::kTimestamp)) columns.back().type = dialect.timestamp_type;
   }
   return columns;
 }

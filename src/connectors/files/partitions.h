@@ -13,7 +13,7 @@ namespace headrace::connectors {
 
 /// The columns that `options` name, or else those that all of `files` have in the same order.
 Schema InferPartitions(std::span<const ListedFile> files, const SourceOptions& options,
-                       bool infer_types);
+                       bool infer_types, const Dialect& dialect);
 
 /// The value that the path of `file` gives `column`, which may be NULL; nullopt if it gives none.
 /// Throws if the value does not fit.

@@ -68,10 +68,10 @@ DataType Widened(const DataType& type, const DataType& found, bool widens_dates)
 
 }  // namespace
 
-Schema ApplyHints(const Schema& schema, std::string_view hints) {
+Schema ApplyHints(const Schema& schema, std::string_view hints, const Dialect& dialect) {
   if (Trim(hints).empty()) return schema;
   DataType type = DataType::Struct(schema);
-  for (const sql::SchemaHint& hint : sql::ParseSchemaHints(hints)) {
+  for (const sql::SchemaHint& hint : sql::ParseSchemaHints(hints, dialect)) {
     type = WithHint(type, hint.path, hint.type);
   }
   return type.fields();

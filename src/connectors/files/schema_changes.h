@@ -4,13 +4,14 @@
 #include <string_view>
 
 #include "types/data_type.h"
+#include "types/settings.h"
 
 // What changes an inferred schema. Names match ignoring case.
 namespace headrace::connectors {
 
 /// `schema` with the types that `hints` give, such as "day DATE, stops.element.id INT". Fields that
 /// it lacks are added.
-Schema ApplyHints(const Schema& schema, std::string_view hints);
+Schema ApplyHints(const Schema& schema, std::string_view hints, const Dialect& dialect);
 
 /// `schema` with the fields that only `found` has added to the end of their struct. No type
 /// changes.

@@ -102,10 +102,11 @@ Options WithoutPrefix(const Options& given) {
   return options;
 }
 
-std::optional<Schema> SchemaOf(const Options& options) {
+std::optional<Schema> SchemaOf(const Options& options, const Dialect& dialect) {
   const auto text = options.Get("schema");
   if (!text) return std::nullopt;
-  Schema schema = Trim(*text).starts_with('{') ? SchemaFromJson(*text) : sql::ParseSchema(*text);
+  Schema schema =
+      Trim(*text).starts_with('{') ? SchemaFromJson(*text) : sql::ParseSchema(*text, dialect);
   std::set<std::string_view, LessIgnoreCase> names;
   for (const Field& field : schema) {
     if (!names.insert(field.name).second) {
@@ -192,7 +193,7 @@ Options ForEvolution(Options options, Evolution evolution) {
 SourceOptions::SourceOptions(const FileSourceSpec& spec)
     : all(WithoutPrefix(spec.options)),
       format(all.Text("format", "")),
-      schema(SchemaOf(all)),
+      schema(SchemaOf(all, spec.settings.dialect)),
       infer_types(InfersTypes(all, spec.reader)),
       evolution(EvolutionOf(all, spec)),
       rescued_column(

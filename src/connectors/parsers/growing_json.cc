@@ -24,6 +24,7 @@ class Grower {
   Grower(const Options& options, const ParserContext& context)
       : files_(context.files),
         options_(options),
+        dialect_(context.settings.dialect),
         key_(*options.Get("schemaLocationKey")),
         home_(context.find_home(key_)),
         stored_(home_.folder.empty() ? std::nullopt : LoadSchema(files_, home_.folder)),
@@ -72,7 +73,7 @@ class Grower {
         .is_array = schema.format == kArrays,
         .rescues = evolution_ != Evolution::kNone || options_.Has("rescuedDataColumn")};
     // An array's one field is `element`, so its hints apply as a struct's do.
-    shape.fields = ApplyHints(schema.data, hints);
+    shape.fields = ApplyHints(schema.data, hints, dialect_);
     if (shape.is_array) {
       shape.fields = {{"value", DataType::Array(shape.fields.at(0).type)}};
     }
@@ -138,6 +139,7 @@ class Grower {
 
   storage::FileSystem& files_;
   Options options_;
+  Dialect dialect_;
   std::string key_;
   SchemaHome home_;
   std::optional<FileSchema> stored_;

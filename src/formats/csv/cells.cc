@@ -48,7 +48,7 @@ DataType TypeOf(std::string_view cell, const CsvOptions& options) {
     return exact.scale() == 0 ? exact : TypeId::kDouble;
   }
   if (options.prefer_date && options.times.LooksLikeDate(cell)) return TypeId::kDate;
-  if (options.times.Timestamp(cell)) return TypeId::kTimestamp;
+  if (const auto type = options.times.TimestampTypeOf(cell)) return *type;
   return ParseTrueOrFalse(cell) ? TypeId::kBoolean : TypeId::kString;
 }
 
@@ -80,7 +80,8 @@ void InferCsvCell(std::string_view cell, const CsvOptions& options, DataType& ty
 
 DataType CommonCsvType(const DataType& a, const DataType& b, const CsvOptions& options) {
   const DataType common = CommonType(a, b);
-  const bool mixed = common.Is(TypeId::kTimestamp) && (a.Is(TypeId::kDate) || b.Is(TypeId::kDate));
+  const bool mixed = (common.Is(TypeId::kTimestamp) || common.Is(TypeId::kTimestampNtz)) &&
+                     (a.Is(TypeId::kDate) || b.Is(TypeId::kDate));
   return mixed && !options.dates_are_timestamps ? TypeId::kString : common;
 }
 

@@ -123,8 +123,8 @@ DataType JsonInference::TypeOf(const JsonScalar& scalar) const {
   }
   if (scalar.kind == Kind::kString) {
     if (scalar.text.empty()) return TypeId::kVoid;
-    const bool timestamp = options_.infer_timestamp && options_.times.Timestamp(scalar.text);
-    return timestamp ? TypeId::kTimestamp : TypeId::kString;
+    if (!options_.infer_timestamp) return TypeId::kString;
+    return options_.times.TimestampTypeOf(scalar.text).value_or(TypeId::kString);
   }
   if (options_.primitives_as_string) return TypeId::kString;
   if (scalar.kind == Kind::kBoolean) return TypeId::kBoolean;

@@ -67,6 +67,8 @@ void XmlDecoder::RescueAttributes(const XmlMember& member) {
 template <class Columns>
 bool XmlDecoder::Fields(Node& node, const XmlMember& holder, Columns column_of, size_t row) {
   const bool rescues = strays_ == Strays::kRescue;
+  // As in Spark, a misfit that ends the record takes the member that holds it along.
+  const Node* cut_short = nullptr;
   const auto read = [&](const XmlMember& member) {
     const auto match = node.names.Find(member.name);
     met_unknown_ |= !match;
@@ -76,12 +78,16 @@ bool XmlDecoder::Fields(Node& node, const XmlMember& holder, Columns column_of, 
     if (!out) return true;
     Node& field = node.children[match->position];
     if (out->type().Is(kArray)) {
-      ++field.count;
-      return Any(field.children[0], member, out->child(0), out->AddElements(1));
+      const bool fits = Any(field.children[0], member, out->child(0), out->AddElements(1));
+      if (!fits) cut_short = &field;
+      field.count += fits;
+      return fits;
     }
     if (field.count++ > 0 && rescues) return Rescue(member), true;
     if (field.count > 1) out->ClearNull(row);
-    return Any(field, member, *out, row);
+    const bool fits = Any(field, member, *out, row);
+    if (!fits) field.count = 0;
+    return fits;
   };
   const auto visit = [&](const XmlMember& member) {
     path_.push_back(member.name);
@@ -99,7 +105,8 @@ bool XmlDecoder::Fields(Node& node, const XmlMember& holder, Columns column_of, 
     if (out && count == 0) {
       out->SetNull(row);
     } else if (out && out->type().Is(kArray)) {
-      out->Set(row, kernel::ListEntry{out->element_count() - count, count});
+      const size_t end = out->element_count() - (cut_short == &node.children[i]);
+      out->Set(row, kernel::ListEntry{end - count, count});
     }
   }
   return goes_on;

@@ -86,7 +86,7 @@ DataType XmlInference::TypeOf(std::string_view text) const {
   if (types_ == Types::kOnlyNumbers) return kVoid;
   if (EqualsIgnoreCase(text, "true") || EqualsIgnoreCase(text, "false")) return kBoolean;
   if (options_.times.LooksLikeDate(text)) return kDate;
-  return options_.times.Timestamp(text) ? kTimestamp : kString;
+  return options_.times.TimestampTypeOf(text).value_or(kString);
 }
 
 }  // namespace headrace::formats

@@ -25,10 +25,30 @@ ExprPtr CountIf(Call& call) {
   return CountOf(call, If(call.args[0], call.args[0], NullOf(kBoolean)));
 }
 
+/// The kernel's sum fails past 38 digits. This one adds the high and the low digits apart, and is
+/// NULL there.
+ExprPtr SumInHalves(Call& call, const DataType& type) {
+  static constexpr Int128 kHalf = kPowersOfTen[kDecimalPrecisionMax / 2];
+  const ExprPtr high = call.Map(type, [](Int128 x) { return x / kHalf; });
+  const ExprPtr low = call.Map(type, [](Int128 x) { return x % kHalf; });
+  return call.Map(type, {Aggregate(call, "sum", type, {high}), Aggregate(call, "sum", type, {low})},
+                  [](Int128 highs, Int128 lows) -> std::optional<Int128> {
+                    highs += lows / kHalf;
+                    if (highs > kHalf || highs < -kHalf) return std::nullopt;
+                    const Int128 sum = highs * kHalf + lows % kHalf;
+                    if (FitsPrecision(sum, kDecimalPrecisionMax)) return sum;
+                    return std::nullopt;
+                  });
+}
+
 /// The exact sum of whole numbers, intervals or decimals, in 38 digits.
-ExprPtr WideSum(const Call& call) {
-  const int scale = call.type(0).Is(kDecimal) ? call.type(0).scale() : 0;
-  return Aggregate(call, "sum", DataType::Decimal(kDecimalPrecisionMax, scale), call.args);
+ExprPtr WideSum(Call& call) {
+  const bool decimals = call.type(0).Is(kDecimal);
+  const auto type = DataType::Decimal(kDecimalPrecisionMax, decimals ? call.type(0).scale() : 0);
+  const bool may_overflow = decimals && call.type(0).precision() + 10 > kDecimalPrecisionMax;
+  if (may_overflow && call.name.starts_with("try_") && !call.distinct())
+    return SumInHalves(call, type);
+  return Aggregate(call, "sum", type, call.args);
 }
 
 DataType Widened(const DataType& decimal, int digits, int scale) {
@@ -72,9 +92,17 @@ ExprPtr Average(Call& call) {
   const DataType result = type.Is(kDecimal) ? Widened(type, 4, 4) : sum->type;
   const DecimalOperation divide(Operator::kDivide, sum->type, DecimalFor(kLong), result);
   if (IsAnsiInterval(type)) {
-    return call.Map(
-        DefaultOfClass(type.Is(kDayTimeInterval) ? "DAY_TIME" : "YEAR_MONTH"), {sum, count},
-        [divide](Int128 total, int64_t n) { return static_cast<int64_t>(*divide(total, n)); });
+    return call.Map(DefaultOfClass(type.Is(kDayTimeInterval) ? "DAY_TIME" : "YEAR_MONTH"),
+                    {sum, count},
+                    [divide, tries = call.name == "try_avg"](Row& row, Int128 total,
+                                                             int64_t n) -> std::optional<int64_t> {
+                      if (WrapTo(row.out.type().id(), static_cast<int64_t>(total)) == total)
+                        return static_cast<int64_t>(*divide(total, n));
+                      if (tries) return std::nullopt;
+                      throw Error("INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION",
+                                  "the sum does not fit in {}; try_avg gives NULL instead",
+                                  row.out.type().ToSql());
+                    });
   }
   return call.Map(result, {sum, count},
                   [divide](Row& row, Int128 total, int64_t n) -> std::optional<Int128> {

@@ -65,6 +65,20 @@ bool CanCast(const DataType& from, const DataType& to, CastMode mode, const Sett
          (mode == CastMode::kExplicit && !settings.ansi && CanCastOnlyInLegacy(from, to));
 }
 
+bool CanUpCast(const DataType& from, const DataType& to) {
+  if (from.Is(kVoid) || from == to) return true;
+  if (from.IsNested()) {
+    return from.id() == to.id() &&
+           std::ranges::equal(from.fields(), to.fields(), CanUpCast, &Field::type, &Field::type);
+  }
+  if (from.IsNumeric() && to.IsNumeric()) {
+    if (to.Is(kDecimal)) return HoldsExactly(from, to);
+    if (!from.Is(kDecimal)) return from.id() <= to.id();
+    return to.IsIntegral() && from.scale() == 0 && from.precision() < DecimalFor(to).precision();
+  }
+  return !to.Is(kDate) && CanAssign(from, to);
+}
+
 bool HoldsExactly(const DataType& from, const DataType& to) {
   if (from.IsIntegral() && to.IsIntegral()) return from.id() <= to.id();
   if (to.Is(kDouble)) return from.id() >= kByte && from.id() <= kDouble && !from.Is(kLong);

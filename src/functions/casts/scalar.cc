@@ -150,8 +150,11 @@ bool FromTimestamp(int64_t micros, Slot out, const CastRules& rules) {
 
 bool FromInterval(int64_t value, const DataType& from, Slot out) {
   const DataType& to = out.type();
-  if (to.id() == from.id())
-    return PutWhole(out, value - value % IntervalUnit(to.end_field()), true);
+  if (to.id() == from.id()) {
+    const bool keeps_fraction = to.end_field() == IntervalField::kSecond;
+    return PutWhole(out, keeps_fraction ? value : value - value % IntervalUnit(to.end_field()),
+                    true);
+  }
   if (from.end_field() == IntervalField::kSecond) return FromExact(value, kMicrosScale, out, {});
   return FromExact(value / IntervalUnit(from.end_field()), 0, out, {});
 }

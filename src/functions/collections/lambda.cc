@@ -31,6 +31,8 @@ void AppendFingerprint(const kernel::Expr& expr, std::span<const Column> columns
                  [](const kernel::Native& native) { return native.name; },
                  [](const Op& op) { return fmt::format("op{}", fmt::underlying(op)); },
                  [](const kernel::GetField& field) { return fmt::format(".{}", field.index); },
+                 [](const kernel::Let& let) { return fmt::format("let{}", let.level); },
+                 [](const kernel::Operand& used) { return fmt::format("operand{}", used.level); },
                  [](const auto&) -> std::string { throw Unsupported("a subquery in a lambda"); }},
       expr.node);
   out += ":" + expr.type.ToString() + "(";

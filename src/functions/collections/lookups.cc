@@ -53,7 +53,8 @@ ExprPtr ElementAt(Call& call) {
 int64_t Count(List list) { return std::ssize(list); }
 
 ExprPtr Size(Call& call) {
-  if (call.settings.ansi) return call.Map(Count);
+  if (!call.settings.legacy_size_of_null) call.DependOn("null_for_null");
+  if (call.settings.ansi || !call.settings.legacy_size_of_null) return call.Map(Count);
   return WithNullable(call.Map([](std::optional<List> list) { return list ? Count(*list) : -1; }),
                       false);
 }

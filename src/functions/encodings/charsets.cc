@@ -58,6 +58,15 @@ std::optional<Text> Validated(Row& row, Text bytes) {
   return row.Fail("INVALID_UTF8_STRING", "'{}' is not valid UTF-8", Excerpt(MakeValidUtf8(bytes)));
 }
 
+/// A cast to STRING would have mended the very bytes that these functions look for.
+template <Binder bind>
+ExprPtr OfUncastBytes(Call& call) {
+  const auto* cast = call.args[0]->As<kernel::Call>();
+  if (cast && cast->key.starts_with("cast[") && call.args[0]->args[0]->type.Is(kBinary))
+    call.args[0] = ExprPtr(call.args[0]->args[0]);
+  return bind(call);
+}
+
 constexpr Function kFunctions[] = {
     {"encode(str STRING, charset STRING) -> BINARY?", "The bytes in a character set.",
      Rows<Encode>},
@@ -66,14 +75,14 @@ constexpr Function kFunctions[] = {
     {"decode(value ANY, search ANY, results ANY...)",
      "The result after the first search value that equals the value, else an odd last argument.",
      Search},
-    {"is_valid_utf8(str STRING|BINARY) -> BOOLEAN?",
-     "Whether it is valid UTF-8. A STRING always is.", Rows<IsValidUtf8>},
+    {"is_valid_utf8(str STRING|BINARY) -> BOOLEAN?", "Whether it is valid UTF-8.",
+     OfUncastBytes<Rows<IsValidUtf8>>},
     {"make_valid_utf8(str STRING|BINARY) -> STRING?", "With U+FFFD for each bad sequence.",
      Rows<MakeValidUtf8>},
     {"validate_utf8(str STRING|BINARY) -> STRING", "The string; it fails unless it is valid.",
-     Strict<Rows<Validated>>},
+     OfUncastBytes<Strict<Rows<Validated>>>},
     {"try_validate_utf8(str STRING|BINARY) -> STRING", "The string if it is valid, else NULL.",
-     Lenient<Rows<Validated>>},
+     OfUncastBytes<Lenient<Rows<Validated>>>},
 };
 
 }  // namespace

@@ -61,6 +61,16 @@ MaybeBytes FromBase64(Text text) {
   return formats::DecodeBase64(kept);
 }
 
+/// White space is allowed, but only before the padding.
+bool IsStrictBase64(Text text) {
+  const size_t padding = std::min(text.find('='), text.size());
+  const auto allowed = [](unsigned char c) {
+    return IsBase64(static_cast<char>(c)) || std::isspace(c);
+  };
+  return std::ranges::all_of(text.substr(0, padding), allowed) &&
+         text.find_first_not_of('=', padding) == text.npos;
+}
+
 MaybeBytes Invalid(const Row& row, Text text, Text format) {
   return row.Fail("CONVERSION_INVALID_INPUT", "'{}' is not valid {}", Excerpt(text), format);
 }
@@ -74,12 +84,9 @@ ExprPtr ToBinary(Call& call) {
     throw call.Mismatch("INVALID_ARG_VALUE", "the format must be 'hex', 'base64' or 'utf-8'");
   }
   return call.Map([format](Row& row, Text text) {
-    const auto allowed = [](char c) {
-      return IsBase64(c) || std::isspace(static_cast<unsigned char>(c));
-    };
-    const MaybeBytes bytes = format == "hex"                      ? DecodeHex(text)
-                             : std::ranges::all_of(text, allowed) ? FromBase64(text)
-                                                                  : std::nullopt;
+    const MaybeBytes bytes = format == "hex"        ? DecodeHex(text)
+                             : IsStrictBase64(text) ? FromBase64(text)
+                                                    : std::nullopt;
     return bytes ? bytes : Invalid(row, text, format);
   });
 }

@@ -66,36 +66,40 @@ std::optional<Wide> WithZeros(UInt128 value, int zeros) {
   return Product(value * kPowersOfTen[first], kPowersOfTen[zeros - first]);
 }
 
-/// Past 38 digits Spark gives up digits after the point, but keeps six of them.
-DataType Bounded(int whole, int scale) {
-  if (whole + scale <= kDecimalPrecisionMax) return DataType::Decimal(whole + scale, scale);
-  return DataType::Decimal(kDecimalPrecisionMax,
-                           std::max(kDecimalPrecisionMax - whole, std::min(scale, 6)));
-}
-
-DataType ResultType(Operator op, const DataType& a, const DataType& b) {
+/// The digits that the exact result needs before and after the point.
+std::pair<int, int> DigitsOf(Operator op, const DataType& a, const DataType& b) {
   const int a_whole = a.precision() - a.scale();
   const int b_whole = b.precision() - b.scale();
   const int scale = std::max(a.scale(), b.scale());
   switch (op) {
     case kMultiply:
-      return Bounded(a_whole + b_whole + 1, a.scale() + b.scale());
+      return {a_whole + b_whole + 1, a.scale() + b.scale()};
     case kDivide:
-      return Bounded(a_whole + b.scale(), std::max(6, a.scale() + b.precision() + 1));
+      return {a_whole + b.scale(), std::max(6, a.scale() + b.precision() + 1)};
     case kQuotient:
-      return Bounded(std::max(a_whole + b.scale(), 1), 0);
+      return {std::max(a_whole + b.scale(), 1), 0};
     case kRemainder:
     case kModulo:
-      return Bounded(std::min(a_whole, b_whole), scale);
+      return {std::min(a_whole, b_whole), scale};
     default:
-      return Bounded(std::max(a_whole, b_whole) + 1, scale);
+      return {std::max(a_whole, b_whole) + 1, scale};
   }
 }
 
 }  // namespace
 
-DecimalOperation::DecimalOperation(Operator op, const DataType& left, const DataType& right)
-    : DecimalOperation(op, left, right, ResultType(op, left, right)) {}
+DataType DecimalResultType(Operator op, const DataType& left, const DataType& right,
+                           bool allow_precision_loss) {
+  constexpr int kMax = kDecimalPrecisionMax;
+  auto [whole, scale] = DigitsOf(op, left, right);
+  if (whole + scale <= kMax) return DataType::Decimal(whole + scale, scale);
+  // Spark gives up digits after the point, but keeps six of them.
+  if (allow_precision_loss)
+    return DataType::Decimal(kMax, std::max(kMax - whole, std::min(scale, 6)));
+  scale = std::min(scale, kMax);
+  const int excess = std::min(whole, kMax) + scale - kMax;
+  return DataType::Decimal(kMax, op == kDivide && excess > 0 ? scale - excess / 2 - 1 : scale);
+}
 
 DecimalOperation::DecimalOperation(Operator op, const DataType& left, const DataType& right,
                                    const DataType& result)

@@ -8,11 +8,13 @@ namespace headrace::functions {
 
 enum class Operator { kAdd, kSubtract, kMultiply, kDivide, kQuotient, kRemainder, kModulo };
 
-/// One operator between decimals of two types, with Spark's result type and rounding.
+/// Spark's type for the result of an operator on two decimals.
+DataType DecimalResultType(Operator op, const DataType& left, const DataType& right,
+                           bool allow_precision_loss);
+
+/// One operator between decimals of two types, with Spark's rounding.
 class DecimalOperation {
  public:
-  DecimalOperation(Operator op, const DataType& left, const DataType& right);
-  /// With a result type of the caller's choice.
   DecimalOperation(Operator op, const DataType& left, const DataType& right,
                    const DataType& result);
 

@@ -60,7 +60,9 @@ ExprPtr OnReals(Call& call, Operator op) {
 }
 
 ExprPtr OnDecimals(Call& call, Operator op) {
-  const DecimalOperation operation(op, call.type(0), call.type(1));
+  const DecimalOperation operation(
+      op, call.type(0), call.type(1),
+      DecimalResultType(op, call.type(0), call.type(1), call.settings.allow_precision_loss));
   if (op == kMultiply &&
       call.type(0).precision() + call.type(1).precision() < kDecimalPrecisionMax) {
     return call.Map(operation.type(), [](Int128 a, Int128 b) { return a * b; });

@@ -26,6 +26,20 @@ ExprPtr When(Call& call) {
   return kernel::MakeExpr(Op::kCase, type, AnyNullable(results), args);
 }
 
+ExprPtr WhenEqual(Call& call) {
+  constexpr size_t kRepeatedTextBytesMax = 10'000;
+  Argument subject = call.given[0];
+  subject.text = Excerpt(subject.text, kRepeatedTextBytesMax);
+  FunctionCall when{"when", {call.given.begin() + 1, call.given.end()}};
+  for (size_t i = 0; i + 1 < when.args.size(); i += 2) {
+    BoundCall test = BindCall({"=", {subject, when.args[i]}}, call.settings);
+    when.args[i] = {std::move(test.expr), std::move(test.text)};
+  }
+  BoundCall bound = BindCall(when, call.settings);
+  call.text = std::move(bound.text);
+  return bound.expr;
+}
+
 ExprPtr Choose(Call& call) {
   call.text = "(" + call.text + ")";
   call.Unify(std::span(call.args).subspan(1));
@@ -75,6 +89,10 @@ ExprPtr Extreme(Call& call) {
 constexpr Function kFunctions[] = {
     {"when(condition ANY, result ANY, [more ANY...])",
      "CASE: the result after the first true condition, else an odd last argument.", When},
+    {"case(value ANY, candidate ANY, result ANY, [more ANY...])",
+     "CASE x: the result after the first candidate that equals the value, else an odd last "
+     "argument.",
+     WhenEqual},
     {"IF iff(condition BOOLEAN!, then ANY, otherwise ANY)",
      "`then` if the condition is true, else `otherwise`.", Choose},
     {"coalesce(values ANY...)", "The first value that is not NULL.", Coalesce},

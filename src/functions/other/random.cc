@@ -6,6 +6,7 @@
 
 #include "base/uuid.h"
 #include "functions/binding/function.h"
+#include "functions/casts/rules.h"
 #include "functions/collections/elements.h"
 #include "functions/encodings/murmur.h"
 
@@ -124,8 +125,15 @@ ExprPtr Draw(Call& call, size_t seed_index, void (*draw)(Row&, std::type_identit
   }));
 }
 
+/// Unlike their common type, this is one of the two.
+DataType TypeOfRange(const DataType& a, const DataType& b) {
+  if (a.Is(kDecimal) && b.Is(kDecimal)) return HoldsExactly(b, a) ? a : b;
+  const auto rank = [](const DataType& type) { return std::pair(type.IsFloating(), type.id()); };
+  return rank(a) > rank(b) ? a : b;
+}
+
 ExprPtr Uniform(Call& call) {
-  const DataType type = call.Unify(std::span(call.args).first(2));
+  const DataType type = TypeOfRange(call.type(0), call.type(1));
   const ExprPtr low = call.Cast(call.args[0], kDouble);
   const ExprPtr width = call.Apply("-", {call.Cast(call.args[1], kDouble), low});
   const ExprPtr share = Apply("rand", {call.args.begin() + 2, call.args.end()}, call.settings);

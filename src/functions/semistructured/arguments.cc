@@ -14,7 +14,8 @@ DataType SchemaArgument(Call& call, size_t index) {
   }
   const Text text = Trim(schema.text());
   const bool json = text.starts_with('{') || text.starts_with('"');
-  return AsNullable(json ? TypeFromJson(text) : sql::ParseTypeOrSchema(text));
+  return AsNullable(json ? TypeFromJson(text)
+                         : sql::ParseTypeOrSchema(text, call.settings.dialect));
 }
 
 Options OptionsArgument(Call& call, size_t index) {

@@ -17,6 +17,7 @@ ExprPtr Decode(Call& call) {
     const bool fails = EqualsIgnoreCase(OptionsArgument(call, 2).Text("mode", ""), "FAILFAST");
     return call.Apply(fails ? "parse_json" : "try_parse_json", {call.args[0]});
   }
+  if (call.settings.time_parser == Settings::TimeParser::kLegacy) call.DependOn("legacy_patterns");
   Pooled<formats::TextDecoder> decoder(
       [type, options = OptionsArgument(call, 2), settings = call.settings] {
         return make_decoder(type, options, settings);
@@ -40,7 +41,11 @@ ExprPtr ToJson(Call& call) {
     throw call.Mismatch("INVALID_JSON_SCHEMA", "the value must be a struct, array, map or variant");
   }
   call.text = call.Print(call.name, 1);
-  const Options options = OptionsArgument(call, 1);
+  Options options = OptionsArgument(call, 1);
+  if (!call.settings.ignore_null_fields && !options.Has("ignoreNullFields")) {
+    options.Set("ignoreNullFields", "false");
+    call.DependOn("with_nulls");
+  }
   if (options.Bool("sortKeys", false)) throw Unsupported("the option `sortKeys`");
   const auto writer = std::make_shared<const formats::JsonWriter>(options, call.settings.zone);
   return call.Map(kString, {call.args[0]}, [writer](Row& row, Cell value) -> Text {

@@ -31,13 +31,15 @@ Whole MakeTimestamp(Row& row, int64_t year, int64_t month, int64_t day, int64_t 
   }
   const int64_t local = Exactly(kLong, Int128{*date} * kMicrosPerDay + hour * kMicrosPerHour +
                                            minute * kMicrosPerMinute + micros);
-  if (row.args.size() == 6) return ZoneOf(row.out.type(), row.settings).ToUtc(local);
+  if (row.args.size() == 6 || row.out.type().Is(kTimestampNtz))
+    return ZoneOf(row.out.type(), row.settings).ToUtc(local);
   if (const auto zone = TimeZone::Find(row.arg(6).text())) return zone->ToUtc(local);
   return row.Fail("INVALID_TIMEZONE", "'{}' is not a time zone", Excerpt(row.arg(6).text()));
 }
 
 ExprPtr Timestamp(Call& call) {
   if (call.name == "try_make_timestamp") call.text = call.Print(call.name, 6);
+  if (call.name.ends_with("timestamp")) call.result = call.settings.dialect.timestamp_type;
   call.args[5] = call.Cast(call.args[5], DataType::Decimal(16, 6));
   return call.Map(MakeTimestamp);
 }

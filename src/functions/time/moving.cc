@@ -151,6 +151,7 @@ ExprPtr Bucket(Call& call) {
   if (!size.is_null() && size.integer() <= 0) {
     throw call.Mismatch("VALUE_OUT_OF_RANGE", "the bucket's size must be positive");
   }
+  if (call.given[1].expr->type.Is(kVoid) && call.args.size() > 2) call.result = call.type(2);
   const TimeZone zone = ZoneOf(call.result, call.settings);
   if (call.args.size() == 2) {
     call.args.push_back(kernel::MakeLiteral(zone.ToUtc(0), call.result));
@@ -162,8 +163,9 @@ ExprPtr Bucket(Call& call) {
     const bool months = row.args[0].type().Is(kYearMonthInterval);
     const auto start = [&](int64_t n) {
       if (months) return ShiftTimestamp(origin, n * width, 0, 0, zone);
-      return ShiftTimestamp(origin, 0, n * (width / kMicrosPerDay), n * (width % kMicrosPerDay),
-                            zone);
+      const int64_t span = Exactly(kLong, Int128{n} * width);
+      if (width < kMicrosPerDay) return Exactly(kLong, Int128{origin} + span);
+      return ShiftTimestamp(origin, 0, span / kMicrosPerDay, span % kMicrosPerDay, zone);
     };
     int64_t n = FloorDiv(months ? WallClock(time, zone).months() - WallClock(origin, zone).months()
                                 : Exactly(kLong, Int128{time} - origin),

@@ -10,12 +10,29 @@ namespace {
 
 using enum TypeId;
 
+using TimeParser = Settings::TimeParser;
+
 DateTimePattern ForFormatting(Text text) { return DateTimePattern(text); }
+DateTimePattern Legacy(Text text) { return DateTimePattern(text, PatternRules::kLegacyStrict); }
 
 DateTimePattern ForParsing(Text text) {
   const DateTimePattern pattern(text);
   pattern.CheckForParsing();
   return pattern;
+}
+
+bool LegacyReads(Text text, Text format, const TimeZone& zone) {
+  try {
+    return Legacy(format).ParseTimestamp(text, zone).has_value();
+  } catch (const Error&) {
+    return false;  // Spark 2 has no such pattern.
+  }
+}
+
+TimeParser ParserOf(Call& call) {
+  const TimeParser parser = call.settings.time_parser;
+  if (parser == TimeParser::kLegacy) call.DependOn("legacy_patterns");
+  return parser;
 }
 
 /// Argument 0 as a timestamp of `type`, read with the pattern in argument 1 if it is a string.
@@ -24,18 +41,19 @@ ExprPtr ParseWithPattern(Call& call, TypeId type) {
     if (!IsDatetime(call.type(0)) && !call.type(0).Is(kVoid)) throw call.WrongType(0, "STRING");
     return call.Cast(call.args[0], type);
   }
+  const TimeParser parser = type == kTimestamp ? ParserOf(call) : TimeParser::kCorrected;
   return call.Map(
       type,
-      [patterns = Compiled(call, 1, ForParsing), type](
-          Row& row, Text text, Text format) mutable -> std::optional<int64_t> {
+      [patterns = Compiled(call, 1, parser == TimeParser::kLegacy ? Legacy : ForParsing), type,
+       parser](Row& row, Text text, Text format) mutable -> std::optional<int64_t> {
         const DateTimePattern& pattern = patterns.Of(format);
         const auto micros = type == kTimestamp ? pattern.ParseTimestamp(text, row.settings.zone)
                                                : pattern.ParseTimestampNtz(text);
         if (micros) return micros;
-        if (row.settings.legacy_time_parser) {
-          throw Unsupported(
-              fmt::format("the legacy time parser, which '{}' needs for the pattern '{}'",
-                          Excerpt(text), format));
+        if (parser == TimeParser::kException && LegacyReads(text, format, row.settings.zone)) {
+          throw Error("INCONSISTENT_BEHAVIOR_CROSS_VERSION.PARSE_DATETIME_BY_NEW_PARSER",
+                      "'{}' fits the pattern '{}' only by Spark 2's rules", Excerpt(text), format)
+              .Hint("set spark.sql.legacy.timeParserPolicy to LEGACY or CORRECTED");
         }
         return row.Fail("CANNOT_PARSE_TIMESTAMP",
                         "'{}' does not fit the pattern '{}'; try_to_timestamp gives NULL instead",
@@ -43,8 +61,10 @@ ExprPtr ParseWithPattern(Call& call, TypeId type) {
       });
 }
 
-template <TypeId type>
+template <TypeId named>
 ExprPtr Parse(Call& call) {
+  const TypeId type =
+      call.name.ends_with("to_timestamp") ? call.settings.dialect.timestamp_type : named;
   if (call.args.size() == 1) return WithNullable(call.Cast(call.args[0], type), true);
   return call.Cast(ParseWithPattern(call, type == kDate ? kTimestamp : type), type);
 }
@@ -60,8 +80,9 @@ ExprPtr UnixTimestamp(Call& call) {
 }
 
 ExprPtr Format(Call& call) {
-  return call.Map([patterns = Compiled(call, 1, ForFormatting)](Row& row, int64_t micros,
-                                                                Text format) mutable -> Text {
+  const auto compile = ParserOf(call) == TimeParser::kLegacy ? Legacy : ForFormatting;
+  return call.Map([patterns = Compiled(call, 1, compile)](Row& row, int64_t micros,
+                                                          Text format) mutable -> Text {
     patterns.Of(format).Format(micros, row.settings.zone, row.Buffer());
     return row.buffer;
   });

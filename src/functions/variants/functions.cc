@@ -31,6 +31,14 @@ ExprPtr Parse(Call& call) {
 template <PathSyntax syntax>
 Path CompilePath(Text text) {
   const std::optional<Path> path = ParsePath(text, syntax);
+  const auto is_dotted = [](const PathStep& step) {
+    return step.ignores_case && step.name.find('.') != std::string::npos;
+  };
+  // Spark splits such a name at its dots, and Databricks does not.
+  if (path && std::ranges::any_of(*path, is_dotted)) {
+    throw Unsupported(fmt::format("a name with a dot in backquotes, in the path {}", Excerpt(text)))
+        .Hint("write it as ['a.b']");
+  }
   if (path && std::ranges::count(*path, PathStep::Kind::kEveryElement, &PathStep::kind) == 0)
     return *path;
   throw Error("INVALID_VARIANT_GET_PATH", "`{}` is not a path into a variant", Excerpt(text));
@@ -46,7 +54,9 @@ std::optional<VariantView> Step(const VariantView& value, const PathStep& step) 
 template <PathSyntax syntax>
 ExprPtr Get(Call& call) {
   const DataType type =
-      call.args.size() > 2 ? AsNullable(sql::ParseDataType(TextArgument(call, 2))) : kVariant;
+      call.args.size() > 2
+          ? AsNullable(sql::ParseDataType(TextArgument(call, 2), call.settings.dialect))
+          : kVariant;
   if (!CanCast(kVariant, type, CastMode::kExplicit, call.settings)) {
     throw call.Mismatch("CAST_WITHOUT_SUGGESTION", "a variant cannot be read as " + type.ToSql());
   }

@@ -46,14 +46,19 @@ duckdb::unique_ptr<duckdb::FunctionData> Bind(
     duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
   const duckdb::Value address = duckdb::ExpressionExecutor::EvaluateScalar(context, *arguments[0]);
   arguments.erase(arguments.begin());
-  return Specialize(function, reinterpret_cast<const Expr*>(address.GetPointer()));
+  const auto* expr = reinterpret_cast<const Expr*>(address.GetPointer());
+  const auto is_constant = [](const auto& argument) { return argument->IsFoldable(); };
+  if (expr->As<Call>()->per_row && std::ranges::all_of(arguments, is_constant))
+    function.SetVolatile();
+  return Specialize(function, expr);
 }
 
 void Execute(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckdb::Vector& result) {
   const auto& bound =
       state.expr.Cast<duckdb::BoundFunctionExpression>().bind_info->Cast<BoundCall>();
   if (arguments.size() == 0) return;
-  const bool constant = bound.call().deterministic && arguments.AllConstant();
+  const bool constant =
+      bound.call().deterministic && !bound.call().per_row && arguments.AllConstant();
   const size_t rows = constant ? 1 : arguments.size();
   std::vector<ColumnView> views;
   views.reserve(arguments.ColumnCount());
@@ -85,8 +90,9 @@ duckdb::ScalarFunction CallFunction() {
                              reinterpret_cast<uint64_t>(data->Cast<BoundCall>().origin));
   });
   function.SetDeserializeCallback([](duckdb::Deserializer& source, duckdb::ScalarFunction& bound) {
-    return Specialize(bound,
-                      reinterpret_cast<const Expr*>(source.ReadProperty<uint64_t>(100, "expr")));
+    const auto* expr = reinterpret_cast<const Expr*>(source.ReadProperty<uint64_t>(100, "expr"));
+    if (expr->As<Call>()->per_row) bound.SetVolatile();
+    return Specialize(bound, expr);
   });
   return function;
 }

@@ -4,7 +4,8 @@
 #include "kernel/duck/call.h"
 #include "kernel/duck/lowering.h"
 #include "kernel/duck/types.h"
-#include "kernel/try.h"
+#include "kernel/nested_evaluation.h"
+#include "kernel/operands.h"
 
 namespace headrace::kernel::duck {
 namespace {
@@ -70,6 +71,26 @@ void CopyColumn(std::span<const ColumnView> args, size_t rows, ColumnWriter& out
   for (size_t row = 0; row < rows; ++row) out.Copy(row, args[0], row);
 }
 
+/// DuckDB's `first` and `last` ignore a filter when they are windows. So the rows that it leaves
+/// out become NULLs to skip, and the others structs, which hide their own NULLs. Null for any
+/// other.
+ExprPtr WithoutFilter(Window window, const Expr& expr) {
+  const bool skips_nulls = window.name == kLastNotNull || window.name == "any_value";
+  if (!window.has_filter || (!skips_nulls && window.name != "first" && window.name != "last"))
+    return nullptr;
+  std::vector<ExprPtr> args(expr.args.begin(), expr.args.end() - 1);
+  ExprPtr kept = expr.args.back();
+  if (skips_nulls) kept = MakeTest(Op::kAnd, {kept, MakeTest(Op::kIsNotNull, {args[0]})});
+  const DataType box = DataType::Struct({{"value", expr.type}});
+  args[0] =
+      MakeExpr(Op::kCase, box, true,
+               {kept, MakeExpr(Op::kMakeStruct, box, false, {args[0]}), MakeLiteral({}, box)});
+  window.name = window.name.starts_with("last") ? "last_value" : "first_value";
+  window.has_filter = false;
+  window.ignore_nulls = true;
+  return MakeGetField(MakeExpr(std::move(window), box, true, std::move(args)), 0);
+}
+
 }  // namespace
 
 std::string Lowering::NameOf(ColumnId id) { return fmt::format("c{}", fmt::underlying(id)); }
@@ -131,13 +152,23 @@ ParsedPtr Lowering::Lower(const Expr& expr) {
             return CastTo(expr.type, Function("struct_extract", std::move(args)));
           },
           [&](const Aggregate& node) { return CastTo(expr.type, LowerAggregate(node, expr)); },
-          [&](const Window& node) { return CastTo(expr.type, LowerWindow(node, expr)); },
+          [&](const Window& node) {
+            const ExprPtr unfiltered = WithoutFilter(node, expr);
+            return unfiltered ? Keep(unfiltered) : CastTo(expr.type, LowerWindow(node, expr));
+          },
+          [&](const Let&) { return Keep(LetAsCall(expr, context_.query_time_micros)); },
+          [](const Operand&) -> ParsedPtr {
+            throw Error("INTERNAL_ERROR", "an operand is mentioned outside its expression");
+          },
           [&](const Subquery& node) { return LowerSubquery(node, expr); }},
       expr.node);
 }
 
 ParsedPtr Lowering::LowerOp(Op op, const Expr& expr) {
   if (op == Op::kTry) return Keep(TryAsCall(expr.args[0], context_.query_time_micros));
+  // DuckDB turns a short IN into a comparison for each item.
+  if (op == Op::kIn && !MayRepeat(*expr.args[0]))
+    return Keep(MakeLet(expr.args[0], WithArgs(expr, expr.args)));
   if (op == Op::kConvert) return LowerConvert(expr);
   auto args = LowerAll(expr.args);
   switch (op) {

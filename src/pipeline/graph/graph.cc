@@ -66,15 +66,18 @@ Relation RelationOf(const Dataset& dataset, const Project& project) {
   }
   std::vector<std::string> columns;
   for (const auto& column : definition.table.columns) columns.push_back(column.name);
-  return {dataset.name,
-          Relation::Kind::kView,
-          project.name,
-          "",
-          definition.query_text,
-          definition.scope.defaults,
-          columns,
-          definition.table.comment.value_or(""),
-          definition.table.properties};
+  const Options settings = Settings::From(definition.scope.configuration).ToConfiguration();
+  Relation view{dataset.name,
+                Relation::Kind::kView,
+                project.name,
+                "",
+                definition.query_text,
+                definition.scope.defaults,
+                columns,
+                definition.table.comment.value_or(""),
+                definition.table.properties};
+  view.settings.insert(settings.begin(), settings.end());
+  return view;
 }
 
 void CheckOwner(const Relation& existing, const Dataset& dataset, const Project& project) {

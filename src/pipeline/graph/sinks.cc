@@ -88,7 +88,9 @@ void BindOutsideSink(Flow& flow) {
   const DatasetDefinition& definition = flow.target.definition;
   if (definition.sink.open) flow.open_sink = definition.sink.open(flow.query.schema);
   if (definition.sink.format != "kafka") return;
-  Options options{{"timeZone", Settings::From(flow.definition.scope.configuration).zone.name()}};
+  const Settings settings = Settings::From(flow.definition.scope.configuration);
+  Options options{{"timeZone", settings.zone.name()}};
+  if (!settings.ignore_null_fields) options.Set("ignoreNullFields", "false");
   options.SetAll(definition.sink.options);
   storage::FileSystem& files = flow.target.log->engine().files();
   flow.open_sink =

@@ -75,10 +75,8 @@ Schema TextColumns(std::initializer_list<const char*> names) {
 }
 
 std::map<std::string, std::string> KeptSettings(const Settings& now) {
-  return {{"spark.sql.ansi.enabled", now.ansi ? "true" : "false"},
-          {"spark.sql.session.timeZone", now.zone.name()},
-          {"spark.sql.mapKeyDedupPolicy", now.last_key_wins ? "LAST_WIN" : "EXCEPTION"},
-          {"spark.sql.legacy.timeParserPolicy", now.legacy_time_parser ? "LEGACY" : "CORRECTED"}};
+  const Options kept = now.ToConfiguration();
+  return {kept.begin(), kept.end()};
 }
 
 Result RetryingConflicts(const std::function<Result()>& write) {

@@ -1,6 +1,7 @@
 #include "pipeline/session/session.h"
 
 #include "pipeline/session/command.h"
+#include "types/setting_table.h"
 
 namespace headrace::pipeline {
 namespace session {
@@ -23,12 +24,14 @@ Result Run(const Command& command, const sql::Use& use) {
 Result Run(const Command& command, const sql::Set& set) {
   Options& configuration = command.session.scope().configuration;
   if (set.value) {
-    Settings::From({{set.key, *set.value}});  // Refuses a bad value before it is kept.
+    CheckSetting(set.key, *set.value);
     configuration.Set(set.key, *set.value);
     return std::nullopt;
   }
   std::vector<Value::Items> rows;
-  if (!set.key.empty()) rows.push_back({set.key, configuration.Text(set.key, "<undefined>")});
+  if (!set.key.empty())
+    rows.push_back(
+        {set.key, configuration.Text(set.key, DefaultOfSetting(set.key).value_or("<undefined>"))});
   for (const auto& [key, value] : set.key.empty() ? configuration : Options()) {
     rows.push_back({key, value});
   }
@@ -53,6 +56,11 @@ Result Run(const Command&, const sql::CreateFlow&) { throw OnlyInPipelines("a fl
 Result Run(const Command&, const sql::CreateSink&) { throw OnlyInPipelines("a sink"); }
 
 }  // namespace session
+
+Session::Session(Warehouse& warehouse, Scope scope)
+    : WarehouseEnvironment(warehouse, std::move(scope)) {
+  CheckSettings(this->scope().configuration);
+}
 
 std::optional<plan::ResolvedQuery> Session::Execute(const sql::Statement& statement,
                                                     const std::stop_token& stop,

@@ -15,7 +15,8 @@ namespace headrace::pipeline {
 /// thread uses it at a time; a warehouse may have many.
 class Session final : public WarehouseEnvironment {
  public:
-  using WarehouseEnvironment::WarehouseEnvironment;
+  /// Throws for a setting that Headrace refuses.
+  Session(Warehouse& warehouse, Scope scope);
 
   /// Carries out `statement`. If it has a result, returns the plan of that, still to be run.
   /// `outer`, if given, is asked for the names in queries, and passes on what it does not know.

@@ -11,6 +11,7 @@
 #include "pipeline/views/net_change.h"
 #include "pipeline/views/stage_upkeep.h"
 #include "types/schema_json.h"
+#include "types/setting_table.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -165,6 +166,7 @@ class Refresh {
       if (const auto* scan = rel.As<kernel::Scan>())
         text += DataType::Struct(scan->source->schema()).ToString();
     });
+    text += SettingsFingerprint(flow_.definition.scope.configuration);
     if (run_.remote) text += "computed remotely\n";
     return JsonString(text + JoinText(FieldNames(flow_.query.schema), "\n"));
   }

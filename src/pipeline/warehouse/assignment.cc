@@ -68,6 +68,20 @@ kernel::ExprPtr ByName(kernel::ExprPtr value, const Field& column) {
                           arrangement.type, value->nullable, {value});
 }
 
+kernel::ExprPtr Store(const kernel::ExprPtr& value, const DataType& type, Settings settings) {
+  using Policy = Settings::StoreAssignment;
+  if (settings.store_assignment == Policy::kLegacy) {
+    settings.ansi = false;
+    return functions::Cast(value, type, functions::CastMode::kExplicit, settings);
+  }
+  if (settings.store_assignment == Policy::kStrict && !functions::CanUpCast(value->type, type)) {
+    throw Error("INCOMPATIBLE_DATA_FOR_TABLE.CANNOT_SAFELY_CAST",
+                "storing {} as {} may lose something, which the STRICT policy forbids",
+                value->type.ToSql(), type.ToSql());
+  }
+  return functions::Cast(value, type, functions::CastMode::kStoreAssignment, settings);
+}
+
 }  // namespace
 
 kernel::ExprPtr Assign(kernel::ExprPtr value, const Field& column, Matching matching,
@@ -75,8 +89,7 @@ kernel::ExprPtr Assign(kernel::ExprPtr value, const Field& column, Matching matc
   if (matching == Matching::kByName) value = ByName(std::move(value), column);
   try {
     // NOT NULL is checked on the rows, when they are written.
-    return functions::Cast(std::move(value), AsNullable(column.type),
-                           functions::CastMode::kStoreAssignment, settings);
+    return Store(value, AsNullable(column.type), settings);
   } catch (Error& error) {
     throw error.Within(fmt::format("column `{}`", column.name));
   }

@@ -149,9 +149,12 @@ plan::FoundTable WarehouseEnvironment::FindTable(const plan::TableRequest& reque
   }
   Scope scope = Inside(Securable::Of(name), relation.defaults);
   scope.in_pipeline = !relation.pipeline.empty();
+  // A view of release 0.1.0 kept only some settings, and was made under the others' defaults.
+  if (!relation.settings.empty()) scope.configuration.SetAll(Settings().ToConfiguration());
   for (const auto& [key, value] : relation.settings) scope.configuration.Set(key, value);
-  plan::View view{sql::ParseQuery(relation.query, "view " + name.ToString()), relation.columns,
-                  ForView(std::move(scope))};
+  const Dialect dialect = Dialect::From(scope.configuration);
+  plan::View view{sql::ParseQuery(relation.query, "view " + name.ToString(), {}, dialect),
+                  relation.columns, ForView(std::move(scope))};
   if (!relation.query_schema.empty()) view.bound_columns = SchemaFromJson(relation.query_schema);
   view.schema_mode = relation.schema_mode;
   return {std::move(view), name.Parts()};

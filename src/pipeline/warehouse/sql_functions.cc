@@ -5,6 +5,7 @@
 
 #include "catalog/principals.h"
 #include "functions/cast.h"
+#include "kernel/operands.h"
 #include "plan/resolver.h"
 #include "plan/table_functions.h"
 #include "sql/parser.h"
@@ -47,10 +48,6 @@ BoundCall BindMembership(const WarehouseEnvironment& caller, const FunctionCall&
   return {functions::Apply("in", std::move(args), settings), TextOf(call)};
 }
 
-bool IsRandom(const kernel::Expr& expr) {
-  return expr.As<kernel::Call>() && !expr.As<kernel::Call>()->deterministic;
-}
-
 /// The body takes the place of the call, and the arguments that of the parameters.
 BoundCall Inline(const WarehouseEnvironment& caller, const SqlFunction& function,
                  const FunctionCall& call) {
@@ -71,15 +68,13 @@ BoundCall Inline(const WarehouseEnvironment& caller, const SqlFunction& function
   const kernel::ExprPtr body =
       plan::ResolveExpression(*function.Body(), row, inside,
                               {"a function that is no row filter or mask", function.name.Parts()});
-  std::set<kernel::ColumnId> used;
   kernel::ExprPtr whole = Rewrite(body, [&](const kernel::ExprPtr& expr) -> kernel::ExprPtr {
     const auto* column = expr->As<kernel::ColumnRef>();
-    if (!column) return nullptr;
-    const kernel::ExprPtr& arg = given.at(column->id);
-    if (!used.insert(column->id).second && Contains(*arg, IsRandom))
-      throw Unsupported("a random argument that a stored function reads twice");
-    return arg;
+    return column ? given.at(column->id) : nullptr;
   });
+  std::vector<kernel::ExprPtr> operands;
+  for (const auto& [parameter, arg] : given) operands.push_back(arg);
+  whole = EvaluatingOnce(operands, whole);
   int nodes = 0;
   if (Contains(*whole, [&](const kernel::Expr&) { return ++nodes > kNodesMax; }))
     throw Error("PLAN_TOO_LARGE", "`{}` expands to more than {} terms", call.name, kNodesMax);
@@ -148,7 +143,9 @@ void SqlFunction::CheckArguments(size_t count) const {
 }
 
 sql::ExprPtr SqlFunction::Body() const {
-  const sql::ExprPtr parsed = sql::ParseExpression(body);
+  Options configuration;
+  for (const auto& [key, value] : settings) configuration.Set(key, value);
+  const sql::ExprPtr parsed = sql::ParseExpression(body, Dialect::From(configuration));
   return result ? sql::MakeExpr(sql::Cast{*result}, {parsed}) : parsed;
 }
 

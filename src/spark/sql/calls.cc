@@ -25,7 +25,7 @@ constexpr std::string_view kPlain[] = {
     "==",     ">",        ">=",         "and",        "between", "count", "coalesce",
     "if",     "ifnull",   "iff",        "in",         "isnull",  "not",   "isnotnull",
     "nvl",    "nvl2",     "nullif",     "nullifzero", "or",      "when",  "named_struct",
-    "struct", "count_if", "equal_null", "zeroifnull"};
+    "struct", "count_if", "equal_null", "zeroifnull", "case"};
 
 thread_local int lambda_depth = 0;
 
@@ -102,9 +102,10 @@ const Spelling* SpellingOf(const Expr& expr) {
 
 bool IsFoldable(const Expr& expr) {
   return !Contains(expr, [](const Expr& part) {
-    if (const auto* call = part.As<kernel::Call>()) return !call->deterministic || SpellingOf(part);
+    if (const auto* call = part.As<kernel::Call>())
+      return !call->deterministic || call->per_row || SpellingOf(part);
     return part.As<kernel::ColumnRef>() || part.As<kernel::Aggregate>() ||
-           part.As<kernel::Window>() || part.As<kernel::Subquery>();
+           part.As<kernel::Window>() || part.As<kernel::Subquery>() || part.As<kernel::Operand>();
   });
 }
 

@@ -54,6 +54,7 @@ class Printer {
   std::string Constant(const kernel::ExprPtr& expr) const;
   std::string Call(const kernel::Expr& expr);
   std::string Cast(const kernel::Expr& expr, const std::string& key);
+  std::string Let(const kernel::Expr& expr);
   std::string Operation(const kernel::Expr& expr);
   std::string Aggregate(const kernel::Expr& expr);
   std::string Window(const kernel::Expr& expr);

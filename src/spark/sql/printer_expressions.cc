@@ -4,6 +4,7 @@
 #include "dataflow/event_times.h"
 #include "dataflow/stage_logic.h"
 #include "kernel/evaluator.h"
+#include "kernel/operands.h"
 #include "kernel/stream_marks.h"
 #include "pipeline/graph/quality.h"
 #include "pipeline/views/conditions.h"
@@ -35,6 +36,15 @@ std::string FunctionSql(std::string_view name, bool distinct, const Texts& args)
   if (name.starts_with(dataflow::kRemoteAggregate))
     name.remove_prefix(dataflow::kRemoteAggregate.size());
   return fmt::format("{}({}{})", name, distinct ? "DISTINCT " : "", List(args));
+}
+
+/// Spark runs the whole of a flow's query under one set of settings.
+void CheckOtherSettings(Settings own, const Settings& flow) {
+  own.zone = flow.zone;
+  own.store_assignment = flow.store_assignment;
+  own.dialect.verbatim_strings = flow.dialect.verbatim_strings;
+  if (own.ToConfiguration() != flow.ToConfiguration())
+    throw NotOnSpark("a view with other settings than the flow that reads it");
 }
 
 std::string Converted(const std::string& value, const DataType& from, const DataType& to) {
@@ -71,9 +81,20 @@ std::string Printer::Of(const ExprPtr& expr) {
   if (expr->As<kernel::Aggregate>()) return CastSql(Aggregate(*expr), expr->type);
   if (expr->As<kernel::Window>()) return CastSql(Window(*expr), expr->type);
   if (expr->As<kernel::Subquery>()) return Subquery(*expr);
+  if (expr->As<kernel::Let>()) return Let(*expr);
   if (const auto* native = expr->As<kernel::Native>())
     throw NotOnSpark(fmt::format("the function `{}`", native->name));
   return Operation(*expr);
+}
+
+/// Spark has no such form, but evaluates the array of a higher-order function once.
+std::string Printer::Let(const Expr& expr) {
+  const ExprPtr& operand = expr.args[0];
+  const auto is_subquery = [](const Expr& part) { return part.As<kernel::Subquery>() != nullptr; };
+  if (Contains(expr, is_subquery)) return Of(BodyWith(expr, operand));  // No lambda may hold one.
+  const kernel::Column variable = kernel::Column::For(*operand);
+  return fmt::format("transform(array({}), {} -> {})[0]", Of(operand), NameOf(variable),
+                     Of(BodyWith(expr, variable.Ref())));
 }
 
 std::string Printer::Constant(const ExprPtr& expr) const {
@@ -94,7 +115,10 @@ void Printer::CheckSettings(const Expr& expr, bool ansi, const std::string& zone
 
 std::string Printer::Call(const Expr& expr) {
   if (const Spelling* spelling = SpellingOf(expr)) {
-    if (const auto& own = spelling->settings) CheckSettings(expr, own->ansi, own->zone.name());
+    if (const auto& own = spelling->settings) {
+      CheckSettings(expr, own->ansi, own->zone.name());
+      CheckOtherSettings(*own, settings_);
+    }
     return spelling->print(Of(expr.args));
   }
   if (pipeline::IsGate(expr)) return Of(pipeline::KeptBy(expr));
