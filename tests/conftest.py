@@ -30,5 +30,5 @@ def project(tmp_path):
 def shared() -> Path:
     folder = ROOT.parent / "shared"
     if not folder.is_dir():
-        pytest.skip("needs the conformance cases and outside data in ../shared")
+        pytest.skip("needs the outside data in ../shared")
     return folder

@@ -13,6 +13,8 @@ import pyarrow.parquet
 from deltalake import DeltaTable, QueryBuilder
 
 ROOT = Path(__file__).resolve().parents[1]
+CASES = ROOT / "tests/cases"
+CHECK_PIPELINES = ROOT / "tools/conformance/check_pipelines.py"
 HEADRACE = Path(os.environ.get("HEADRACE", ROOT / "build/bin/headrace"))
 # A sanitizer reserves terabytes, uses several times the memory, and is slow.
 SANITIZED = os.environ.get("HEADRACE_SANITIZED")

@@ -1,19 +1,13 @@
-import subprocess
-import sys
+"""The pipelines of tests/cases. tools/conformance/check_pipelines.py describes their format."""
 
 import pytest
-from harness import HEADRACE
+from conformance.check_pipelines import run_case
+from harness import CASES, HEADRACE
+
+PIPELINES = sorted(CASES.glob("pipelines/*/*.yml"))
 
 
-@pytest.mark.parametrize("group", ["sql", "python", "cdc", "views", "streaming", "evolution"])
-def test_pipeline_cases(shared, group):
-    cases = shared / "cases"
-    command = [
-        cases / "check-pipelines",
-        "--headrace",
-        HEADRACE,
-        "--jobs=2",
-        cases / "pipelines" / group,
-    ]
-    result = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
+@pytest.mark.parametrize("case", PIPELINES, ids=lambda case: f"{case.parent.name}/{case.stem}")
+def test_pipeline_case(case):
+    passed, report = run_case(case, [str(HEADRACE)], keep=False)
+    assert passed, report

@@ -3,17 +3,17 @@
 import subprocess
 import sys
 
-from harness import ROOT
+from harness import CASES, ROOT
 
 QUERIES_PASSED_MIN = 0.999
 QUERIES_WRONG_MAX = 0
 DOCTESTS_PASSED_MIN = 608
 
 
-def test_recorded_queries(shared, server):
-    cases = shared / "cases"
+def test_recorded_queries(server):
+    check = ROOT / "tools/conformance/check_queries.py"
     limits = [f"--min-pass={QUERIES_PASSED_MIN}", f"--max-wrong={QUERIES_WRONG_MAX}"]
-    command = [cases / "check-queries", f"--remote={server.url}", *limits, cases / "queries"]
+    command = [check, f"--remote={server.url}", *limits, CASES / "queries"]
     result = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
 

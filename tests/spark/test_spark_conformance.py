@@ -1,11 +1,11 @@
-"""The shared pipeline cases, and the queries of tests/sql, with `--on spark`."""
+"""The pipeline cases, and the queries of tests/sql, with `--on spark`."""
 
 import re
 import subprocess
 import sys
 
 import pytest
-from harness import HEADRACE, ROOT
+from harness import CASES, CHECK_PIPELINES, HEADRACE, ROOT
 
 SAMPLE = ["sql/expectations_warn_and_drop", "views/sum_count_avg", "streaming/tumbling_by_key_sql"]
 REFUSED = {
@@ -19,24 +19,24 @@ exec '{}' "$@"
 """
 
 
-def check(shared, cluster, tmp_path, paths):
+def check(cluster, tmp_path, paths):
     wrapper = tmp_path / "headrace"
     wrapper.write_text(WRAPPER.format(cluster, HEADRACE))
     wrapper.chmod(0o755)
-    command = [sys.executable, shared / "cases/check-pipelines", "--headrace", wrapper, *paths]
+    command = [sys.executable, CHECK_PIPELINES, "--headrace", wrapper, *paths]
     return subprocess.run(command, capture_output=True, text=True, check=False).stdout
 
 
 @pytest.mark.parametrize("case", SAMPLE)
-def test_a_sample_of_the_pipeline_cases(shared, cluster, tmp_path, case):
-    paths = [shared / f"cases/pipelines/{case}.yml"]
-    assert check(shared, cluster, tmp_path, paths) == "passed 1/1\n"
+def test_a_sample_of_the_pipeline_cases(cluster, tmp_path, case):
+    paths = [CASES / f"pipelines/{case}.yml"]
+    assert check(cluster, tmp_path, paths) == "passed 1/1\n"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("group", ["sql", "python", "cdc", "views", "streaming", "evolution"])
-def test_each_pipeline_case_passes_or_is_refused_by_name(shared, cluster, tmp_path, group):
-    report = check(shared, cluster, tmp_path, [shared / "cases/pipelines" / group])
+def test_each_pipeline_case_passes_or_is_refused_by_name(cluster, tmp_path, group):
+    report = check(cluster, tmp_path, [CASES / "pipelines" / group])
     assert re.search(r"^passed [1-9]", report, re.MULTILINE), report
     for failure in report.split("FAIL ")[1:]:
         assert REFUSED.get(re.search(r"(\w+)\.yml", failure)[1], "no failure") in failure

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pyarrow
 import pytest
 from deltalake import DeltaTable, write_deltalake
-from harness import HEADRACE
+from harness import CASES, CHECK_PIPELINES, HEADRACE
 from services.stores import Proxy
 
 
@@ -147,7 +147,7 @@ def test_store_that_ignores_conditions_is_refused(project, moto, moto_url, aws):
     assert not any("_delta_log/0" in r.path for r in proxy.requests if r.method == "PUT")
 
 
-def passes(shared, store, tmp_path, cases):
+def passes(store, tmp_path, cases):
     """Runs each conformance case with a warehouse of its own in the store."""
     wrapper = tmp_path / "headrace"
     wrapper.write_text(f"""#!/bin/sh
@@ -156,15 +156,15 @@ def passes(shared, store, tmp_path, cases):
         exec {HEADRACE} "$@" --mount /Volumes="$volumes" --mount /volumes="$volumes"
     """)
     wrapper.chmod(0o755)
-    command = [shared / "cases/check-pipelines", "--headrace", wrapper, "--jobs=2", *cases]
+    command = [CHECK_PIPELINES, "--headrace", wrapper, "--jobs=2", *cases]
     result = subprocess.run([sys.executable, *command], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
-def test_a_sample_of_the_pipeline_cases(shared, store, tmp_path):
-    passes(shared, store, tmp_path, sorted(shared.glob("cases/pipelines/*/*.yml"))[::15])
+def test_a_sample_of_the_pipeline_cases(store, tmp_path):
+    passes(store, tmp_path, sorted(CASES.glob("pipelines/*/*.yml"))[::15])
 
 
 @pytest.mark.slow
-def test_all_pipeline_cases(shared, s3, tmp_path):
-    passes(shared, s3, tmp_path, [shared / "cases/pipelines"])
+def test_all_pipeline_cases(s3, tmp_path):
+    passes(s3, tmp_path, [CASES / "pipelines"])

@@ -1,4 +1,4 @@
-// Runs the SQL cases of ../shared/cases/queries, which hold Apache Spark 4.2.0's answers as PySpark
+// Runs the SQL cases of tests/cases/queries, which hold Apache Spark 4.2.0's answers as PySpark
 // collects them, and prints the failures by cause. HEADRACE_CASES names another folder or one file.
 
 #include <gtest/gtest.h>
@@ -158,8 +158,8 @@ class Tally {
 
 TEST(Conformance, GivesSparksAnswers) {
   const char* chosen = std::getenv("HEADRACE_CASES");
-  const fs::path cases = chosen ? chosen : HEADRACE_TESTS_DIR "/../../shared/cases/queries";
-  if (!fs::exists(cases)) GTEST_SKIP() << "there is no " << cases;
+  const fs::path cases = chosen ? chosen : HEADRACE_TESTS_DIR "/cases/queries";
+  ASSERT_TRUE(fs::exists(cases)) << cases;
   Tally tally;
   if (fs::is_directory(cases)) {
     for (const fs::path& file : std::set<fs::path>(fs::directory_iterator(cases), {})) {
