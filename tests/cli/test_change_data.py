@@ -257,7 +257,8 @@ def test_view_follows_the_clock_in_a_filter(project):
     project.run()
     project.sql("INSERT INTO due SELECT 2, current_timestamp() + INTERVAL 2 SECONDS")
     project.run()
-    time.sleep(2)
+    while project.sql("SELECT 1 FROM due WHERE k = 2 AND at >= now()"):
+        time.sleep(0.1)
     project.run()
     assert project.column("SELECT k FROM past ORDER BY k") == [1, 2]
     assert project.column("SELECT n FROM coming") == [1]

@@ -4,9 +4,9 @@ import random
 import resource
 import signal
 import subprocess
-import time
 
 import pytest
+from killing import kill_at_a_write
 
 PIPELINE = """
     CREATE OR REFRESH STREAMING TABLE bronze AS
@@ -53,12 +53,7 @@ def test_kill_at_any_moment(project, seed):
     killed = 0
     for round_ in range(20):
         land(project, round_ * 4, 4)
-        with project.start("run") as process:
-            if round_ % 4:
-                wait_for_line(process, rng.choice(["bronze: running", "silver: running"]))
-            time.sleep(rng.uniform(0, 0.03))
-            process.kill()
-        killed += process.returncode == -signal.SIGKILL
+        killed += kill_at_a_write(project, rng, "run")
     assert killed > 0
     project.run()
     assert_whole(project, 80)

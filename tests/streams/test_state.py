@@ -1,11 +1,10 @@
 """State from one update to the next. Expected values are model-labelled."""
 
 import random
-import signal
-import time
 from collections import Counter
 
 import pytest
+from killing import kill_at_a_write
 
 EVENTS = "STREAM read_files('in', format => 'json', schema => 'k INT, v INT, t TIMESTAMP')"
 WINDOWS = """CREATE STREAMING TABLE w AS SELECT bigint(window.end) AS e, {aggregate} AS n
@@ -107,11 +106,7 @@ def test_kill_at_any_moment(project):
         for row in rows:
             expected[row["t"] // 10 * 10 + 10] += row["v"]
         if number % 4 == 3:
-            with project.start("run") as process:
-                process.stderr.readline()
-                time.sleep(rng.uniform(0, 0.03))
-                process.kill()
-            killed += process.returncode == -signal.SIGKILL
+            killed += kill_at_a_write(project, rng, "run")
     project.land("in/end.json", [{"v": 0, "t": 9999}])
     project.run()
     assert killed > 0

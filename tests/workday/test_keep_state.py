@@ -1,11 +1,10 @@
 """Queries that change and keep their state. Expected values are model-labelled."""
 
 import random
-import signal
-import time
 from collections import defaultdict
 
 import pytest
+from killing import kill_at_a_write
 from workday.forecasts import plan
 
 
@@ -261,11 +260,7 @@ def test_random_changes_of_aggregates_with_kills_between(project, seed):
         for row in rows:
             groups[row["k"]].append(row["v"])
             opened.setdefault(row["k"], step)
-        with project.start("run", "--keep-state") as process:
-            process.stderr.readline()
-            time.sleep(rng.uniform(0, 0.01))
-            process.kill()
-        killed += process.returncode == -signal.SIGKILL
+        killed += kill_at_a_write(project, rng, "run", "--keep-state")
         project.run("--keep-state")
         assert project.sql(f"SELECT k, {', '.join(chosen)} FROM w ORDER BY k") == [
             (k, *(AGGREGATES[n][1](values) if opened[k] >= since[n] else None for n in chosen))

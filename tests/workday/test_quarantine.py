@@ -2,10 +2,9 @@
 
 import random
 import shutil
-import signal
-import time
 
 import pytest
+from killing import kill_at_a_write
 
 SOURCE = "STREAM read_files('in', format => 'json', schema => 'id INT, n INT'{})"
 PROPERTY = "TBLPROPERTIES ('pipelines.quarantine' = 'true')"
@@ -91,14 +90,7 @@ def test_kill_at_any_moment_of_runs_and_replays(project):
         rows += batch
         project.define(table(least=40 - number, options=", maxFilesPerTrigger => 1"))
         command = ["replay", "t"] if number % 3 == 2 else ["run"]
-        start = time.monotonic()
-        with project.start(*command) as process:
-            if number == 0:
-                process.wait()
-                whole = time.monotonic() - start
-            time.sleep(rng.uniform(0.3, 1) * whole)
-            process.kill()
-        killed += process.returncode == -signal.SIGKILL
+        killed += kill_at_a_write(project, rng, *command)
     project.run()
     project.call("replay", "t")
     assert killed > 0
