@@ -51,9 +51,7 @@ def parser() -> argparse.ArgumentParser:
     test = add("test", help="run the tests; other arguments go to pytest")
     test.add_argument("--full", action="store_true", help="add the slow tests and the sanitizers")
     test.add_argument("--sanitize", choices=testing.SANITIZED_BUILDS, help="only under this one")
-    add("lint", help="run the linters on the given paths, or on all code").add_argument(
-        "--since", metavar="REVISION", help="keep clang-tidy to what changed since then"
-    )
+    add("lint", help="run the linters on the given paths, or on all code")
     add("fuzz", help="fuzz the decoders and the SQL parser under ASan and UBSan").add_argument(
         "--seconds", type=int, default=60, help="for each target"
     )
@@ -75,7 +73,7 @@ def main() -> int:
             case "test":
                 testing.full(rest) if options.full else testing.quick(rest)
             case "lint":
-                lint.lint(rest, options.since)
+                lint.lint(rest)
             case "fuzz":
                 fuzz(options.seconds, rest)
             case "format":

@@ -57,15 +57,7 @@ def tidy(files: Sequence[Path]) -> None:
         sys.exit(f"clang-tidy: {failed} files have findings")
 
 
-def changed_since(revision: str, files: Sequence[Path]) -> list[Path]:
-    """Those of `files` that changed, or whose header did; all, if git lacks the revision."""
-    command = ["git", "diff", "--name-only", "-z", revision, "--"]
-    diff = subprocess.run(command, cwd=toolchain.ROOT, capture_output=True, text=True, check=False)
-    changed = {(toolchain.ROOT / name).with_suffix("") for name in diff.stdout.split("\0") if name}
-    return [file for file in files if diff.returncode or file.with_suffix("") in changed]
-
-
-def lint(paths: Sequence[str], since: str | None) -> None:
+def lint(paths: Sequence[str]) -> None:
     tools = toolchain.python_checks() / "bin"
     if not paths:
         toolchain.run(tools / "ruff", "format", "--check")
@@ -75,4 +67,4 @@ def lint(paths: Sequence[str], since: str | None) -> None:
         page.lint()
     if files := cpp_files(paths):
         toolchain.run(clang("clang-format"), "--dry-run", "--Werror", *files)
-        tidy(changed_since(since, files) if since else files)
+        tidy(files)
