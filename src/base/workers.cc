@@ -6,12 +6,15 @@
 #include <thread>
 #include <vector>
 
+#include "base/warning_scope.h"
+
 namespace headrace {
 
 void Workers::ForEach(size_t count, const std::function<void(size_t)>& task) {
   std::atomic<size_t> next = 0;
   std::vector<std::exception_ptr> failures(count);
-  const auto work = [&] {
+  const auto work = [&, listener = WarningScope::Current()] {
+    const WarningScope scope(listener);
     while (next < count) {
       // The slot comes first, so that a task may wait for those before it.
       slots_.acquire();

@@ -100,6 +100,13 @@ std::vector<Relation> Names::RelationsIn(const SchemaName& schema) const {
   return relations;
 }
 
+std::vector<Relation> Names::Relations() const {
+  std::vector<Relation> all;
+  for (const SchemaName& schema : Schemas())
+    std::ranges::move(RelationsIn(schema), std::back_inserter(all));
+  return all;
+}
+
 std::optional<std::string> Names::PipelineId(const std::string& name) const {
   const auto found = records_.find(PipelineKey(name));
   if (found == records_.end()) return std::nullopt;

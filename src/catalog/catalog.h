@@ -53,6 +53,7 @@ class Names {
   bool HasSchema(const SchemaName& name) const;
   std::vector<SchemaName> Schemas() const;
   std::optional<Relation> Find(const TableName& name) const;
+  std::vector<Relation> Relations() const;
   std::vector<Relation> RelationsIn(const SchemaName& schema) const;
   std::optional<std::string> PipelineId(const std::string& name) const;
   std::optional<std::string> PipelineName(const std::string& id) const;

@@ -80,7 +80,8 @@ void AddRunOptions(CLI::App& command, RunArguments& run) {
   AddSettings(command, "--var", "A variable of the bundle", run.project.variables);
   command.add_flag("--keep-state", run.selection.keep_state,
                    "Convert stored state for a changed query, in place of a full refresh");
-  command.add_flag("--yes", run.yes, "Agree to a full refresh that loses rows");
+  command.add_flag("--yes", run.selection.is_confirmed,
+                   "Agree to an update that loses rows or repeats them");
   auto* on = command.add_option("--on", "Compute the rows on this engine")
                  ->type_name("ENGINE")
                  ->check(CLI::IsMember({"spark"}));

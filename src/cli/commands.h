@@ -34,7 +34,6 @@ struct RunArguments {
   pipeline::ProjectRequest project;
   pipeline::Selection selection;
   bool production = false;
-  bool yes = false;
   /// In place of the project's own setting.
   std::optional<bool> continuous;
   /// The Spark Connect server that is to compute the rows; empty for none.

@@ -1,6 +1,3 @@
-#include <unistd.h>
-
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "base/counts.h"
@@ -66,6 +63,7 @@ void PrintText(const pipeline::Forecast& forecast) {
     for (const std::string& reason : dataset.reasons) detail("", reason);
     for (const auto& reading : dataset.reads) detail("", ReadingText(reading));
     for (const std::string& warning : dataset.warnings) detail("warning: ", warning);
+    if (dataset.needs_confirmation) detail("", "`run` asks before it goes on");
     if (dataset.can_keep_state) detail("", "with --keep-state it evolves in place instead:");
     for (const std::string& fate : dataset.state)
       detail(dataset.can_keep_state ? "    " : "", fate);
@@ -86,6 +84,7 @@ void PrintJson(const pipeline::Forecast& forecast, const std::string& name) {
                         {"reasons", dataset.reasons},
                         {"reads", reads},
                         {"can_keep_state", dataset.can_keep_state},
+                        {"needs_confirmation", dataset.needs_confirmation},
                         {"state", dataset.state},
                         {"warnings", dataset.warnings}});
   }
@@ -108,26 +107,6 @@ int Plan(const CommonArguments& common, const RunArguments& arguments, bool as_j
     as_json ? PrintJson(forecast, definition.project.name) : PrintText(forecast);
   std::fflush(stdout);
   return ReportAll(forecast.errors);
-}
-
-void ConfirmLosses(pipeline::Warehouse& warehouse, const pipeline::Definition& definition,
-                   const RunArguments& arguments) {
-  std::vector<std::string> losses;
-  try {
-    losses = LossesOf(warehouse, definition, arguments.selection);
-  } catch (const Error& error) {  // The update meets any other fault too, and logs it.
-    if (error.Is(storage::kStorageError)) throw;
-  }
-  for (const std::string& loss : losses) fmt::print(stderr, "warning: {}\n", Printable(loss));
-  if (losses.empty() || arguments.yes) return;
-  std::string answer;
-  if (::isatty(STDIN_FILENO)) {
-    fmt::print(stderr, "Go on? [y/N] ");
-    std::getline(std::cin, answer);
-  }
-  if (const std::string word = Lower(Trim(answer)); word == "y" || word == "yes") return;
-  throw Error("FULL_REFRESH_NOT_CONFIRMED", "nothing was written")
-      .Hint("--yes agrees to the loss; `headrace plan` tells what else can be done");
 }
 
 }  // namespace headrace::cli

@@ -1,4 +1,7 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <iostream>
 
 #include "cli/commands.h"
 #include "cli/interrupt.h"
@@ -7,13 +10,55 @@
 #include "cli/terminal.h"
 #include "cli/workday.h"
 #include "pipeline/ingestion.h"
+#include "pipeline/project/identity.h"
+#include "pipeline/update/hazards.h"
 #include "pipeline/update/update.h"
 
 namespace headrace::cli {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+struct Outcome {
+  std::vector<Error> errors;
+  std::vector<std::string> schema_changes;
+};
+
+Outcome Update(pipeline::Warehouse& warehouse, const pipeline::Definition& definition,
+               const pipeline::Selection& selection, const std::stop_token& stop) {
+  ProgressDisplay display;
+  std::vector<Error> errors = RunUpdate(warehouse, definition, selection, display.progress(), stop);
+  display.Finish();
+  return {std::move(errors), display.progress().SchemaChanges()};
+}
+
+int Summarize(const Outcome& outcome, const pipeline::Project& project, Clock::time_point start) {
+  for (const std::string& line : outcome.schema_changes)
+    fmt::print(stderr, "{}\n", Printable(line));
+  const int status = ReportAll(outcome.errors);
+  fmt::print(stderr, "Update of {} {} {:.2f} s\n", Printable(project.name),
+             status == 0 && !project.continuous ? "completed in"
+             : status == kExitFailed            ? "failed after"
+                                                : "stopped after",
+             std::chrono::duration<double>(Clock::now() - start).count());
+  return status;
+}
+
+bool UserAgrees() {
+  if (!::isatty(STDIN_FILENO)) return false;
+  fmt::print(stderr, "Go on? [y/N] ");
+  std::string answer;
+  std::getline(std::cin, answer);
+  const std::string word = Lower(Trim(answer));
+  return word == "y" || word == "yes";
+}
+
+}  // namespace
 
 pipeline::Definition Load(const CommonArguments& common, const RunArguments& arguments,
                           pipeline::Warehouse& warehouse, bool is_read_only) {
   pipeline::Project project = pipeline::LoadProject(arguments.project);
+  Identify(project, warehouse);
   project.production |= arguments.production;
   project.continuous = arguments.continuous.value_or(project.continuous);
   if (!arguments.remote.empty())
@@ -37,27 +82,20 @@ int Run(const CommonArguments& common, const RunArguments& arguments) {
   const auto start = std::chrono::steady_clock::now();
   const auto warehouse = common.OpenWarehouse();
   const pipeline::Definition definition = Load(common, arguments, *warehouse);
-  ConfirmLosses(*warehouse, definition, arguments);
-  const Interrupt interrupt;
-  return ShowUpdate(*warehouse, definition, arguments.selection, start, interrupt.token());
+  pipeline::Selection selection = arguments.selection;
+  selection.can_ask = true;
+  Outcome outcome = Update(*warehouse, definition, selection, Interrupt().token());
+  if (std::ranges::any_of(outcome.errors, pipeline::IsUnconfirmed) && UserAgrees()) {
+    selection.is_confirmed = true;
+    outcome = Update(*warehouse, definition, selection, Interrupt().token());
+  }
+  return Summarize(outcome, definition.project, start);
 }
 
 int ShowUpdate(pipeline::Warehouse& warehouse, const pipeline::Definition& definition,
-               const pipeline::Selection& selection, std::chrono::steady_clock::time_point start,
+               const pipeline::Selection& selection, Clock::time_point start,
                const std::stop_token& stop) {
-  ProgressDisplay display;
-  const std::vector<Error> errors =
-      RunUpdate(warehouse, definition, selection, display.progress(), stop);
-  display.Finish();
-  for (const std::string& line : display.progress().SchemaChanges())
-    fmt::print(stderr, "{}\n", Printable(line));
-  const int status = ReportAll(errors);
-  fmt::print(stderr, "Update of {} {} {:.2f} s\n", Printable(definition.project.name),
-             status == 0 && !definition.project.continuous ? "completed in"
-             : status == kExitFailed                       ? "failed after"
-                                                           : "stopped after",
-             std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-  return status;
+  return Summarize(Update(warehouse, definition, selection, stop), definition.project, start);
 }
 
 int DryRun(const CommonArguments& common, const RunArguments& arguments) {

@@ -92,7 +92,8 @@ class Watcher {
     if (!forecast.errors.empty()) return ReportIfNew(forecast.errors, is_saved);
     const bool was_faulty = !std::exchange(faults_, "").empty();
 
-    pipeline::Selection selection{.keep_state = arguments_.selection.keep_state};
+    pipeline::Selection selection{.keep_state = arguments_.selection.keep_state,
+                                  .is_confirmed = arguments_.selection.is_confirmed};
     std::string news;
     bool has_view = false, is_blind = false;
     for (const pipeline::DatasetForecast& dataset : forecast.datasets) {

@@ -30,9 +30,4 @@ int ShowUpdate(pipeline::Warehouse& warehouse, const pipeline::Definition& defin
                const pipeline::Selection& selection, std::chrono::steady_clock::time_point start,
                const std::stop_token& stop);
 
-/// Warns of the rows that the full refreshes would lose. If there are any, throws unless the user
-/// agrees, or has with --yes.
-void ConfirmLosses(pipeline::Warehouse& warehouse, const pipeline::Definition& definition,
-                   const RunArguments& arguments);
-
 }  // namespace headrace::cli

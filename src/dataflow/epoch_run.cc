@@ -12,7 +12,7 @@ namespace headrace::dataflow {
 
 EpochRun::EpochRun(StreamSetup setup, StreamState start)
     : setup_(std::move(setup)), resident_(setup_, std::move(start)) {
-  for (const auto& [key, source] : StreamsOf(*setup_.query)) inputs_.emplace_back(key, source);
+  for (const StreamInput& input : setup_.inputs) inputs_.emplace_back(input.key, input.source);
 }
 
 std::optional<Slice> EpochRun::NextOf(Input& input, bool look) {
@@ -21,11 +21,8 @@ std::optional<Slice> EpochRun::NextOf(Input& input, bool look) {
     if (slice || !look) return slice;
     if (input.cursor->Refresh()) return input.cursor->Next();
   }
-  const auto& positions = resident_.state.positions;
-  const auto found = positions.find(input.key);
-  input.cursor =
-      input.source->Open(found == positions.end() ? std::nullopt : std::optional(found->second),
-                         SourceFolder(setup_.folder, input.key));
+  input.cursor = input.source->Open(resident_.state.PositionOf(input.key),
+                                    SourceFolder(setup_.folder, input.key));
   return input.cursor->Next();
 }
 

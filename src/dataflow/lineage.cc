@@ -16,10 +16,11 @@ namespace headrace::dataflow {
 using kernel::Expr;
 using kernel::ExprPtr;
 
-void Lineage::NoteScan(const kernel::Rel& scan) {
+void Lineage::NoteScan(const kernel::Rel& scan, bool numbers_streams) {
   const kernel::Source& source = *scan.As<kernel::Scan>()->source;
-  // A stream is known by its place in the plan, which outlasts a change of its path or its topics.
-  const std::string name = source.is_stream() ? std::to_string(++streams_) : source.Describe();
+  // MatchStreams keeps a stream at its place in the plan, whatever its path or its topics.
+  streams_ += source.is_stream() && numbers_streams;
+  const std::string name = source.is_stream() ? std::to_string(streams_) : source.Describe();
   for (size_t i = 0; const Field& field : source.schema()) {
     facts_[scan.output[i].id] = {{Lower(field.name)}};
     formulas_[scan.output[i++].id] = Digest(name + "\n" + Lower(field.name));

@@ -13,7 +13,8 @@ namespace headrace::dataflow {
 /// column stays an event time while it is only passed on, renamed, or put in a window.
 class Lineage {
  public:
-  void NoteScan(const kernel::Rel& scan);
+  /// Unless it `numbers_streams`, columns of one name in two streams have one formula.
+  void NoteScan(const kernel::Rel& scan, bool numbers_streams = true);
   void Note(const kernel::Column& column, const kernel::Expr& value);
   /// Of `columns`, only `time` is an event time from here on.
   void NoteWatermark(std::span<const kernel::Column> columns, kernel::ColumnId time,

@@ -6,6 +6,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/warning_scope.h"
 #include "dataflow/reported_offsets.h"
 #include "dataflow/wiring.h"
 
@@ -24,12 +25,8 @@ class LiveRun {
       : setup_(setup), target_(target), resident_(setup, std::move(start)), wiring_(Wire()) {}
 
   bool Open() {
-    const auto& positions = resident_.state.positions;
-    for (const auto& [key, source] : StreamsOf(*setup_.query)) {
-      const auto found = positions.find(key);
-      auto reader =
-          source->OpenLive(found == positions.end() ? std::nullopt : std::optional(found->second),
-                           wiring_->ColumnsOf(source));
+    for (const auto& [key, source, branch] : setup_.inputs) {
+      auto reader = source->OpenLive(resident_.state.PositionOf(key), wiring_->ColumnsOf(source));
       if (!reader) return false;
       inputs_.push_back({key, source, std::move(reader)});
     }
@@ -45,10 +42,19 @@ class LiveRun {
     std::vector<std::jthread> threads;
     for (Input& input : inputs_)
       threads.emplace_back([&](const std::stop_token& done) { Follow(input, done); });
-    for (bool is_last = false; !is_last;) {
-      is_last = WaitForEnd();
-      EndEpoch(is_last);
+    while (!WaitForEnd()) {
+      std::unique_ptr<Wiring> next;
+      try {
+        next = Wire();
+        next->writer = target_.open(resident_.state.epoch + 1, next->query_time_micros);
+      } catch (const Error&) {
+        // This epoch's rows have been sent. Without its commit, they would be sent again.
+        EndEpoch(nullptr);
+        throw;
+      }
+      EndEpoch(std::move(next));
     }
+    EndEpoch(nullptr);
   }
 
  private:
@@ -72,6 +78,7 @@ class LiveRun {
   }
 
   void Follow(Input& input, const std::stop_token& done) {
+    const WarningScope scope(listener_);
     std::unique_lock lock(mutex_, std::defer_lock);
     try {
       while (!done.stop_requested()) {
@@ -153,10 +160,8 @@ class LiveRun {
     }
   }
 
-  void EndEpoch(bool is_last) {
-    std::unique_ptr<Wiring> wiring = is_last ? nullptr : Wire();
-    if (wiring) wiring->writer = target_.open(resident_.state.epoch + 1, wiring->query_time_micros);
-
+  /// `wiring` is that of the next epoch, or null after the last.
+  void EndEpoch(std::unique_ptr<Wiring> wiring) {
     std::unique_lock lock(mutex_);
     WriteAhead(lock);
     is_ending_ = true;
@@ -193,6 +198,7 @@ class LiveRun {
   const StreamSetup& setup_;
   const LiveTarget& target_;
   std::vector<Input> inputs_;
+  const WarningScope::Listener* listener_ = WarningScope::Current();
 
   std::mutex mutex_;
   std::condition_variable_any changed_;

@@ -5,15 +5,18 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "dataflow/changes/conversion.h"
+#include "dataflow/changes/matching.h"
 
 namespace headrace::dataflow {
 
 ResidentPlan::ResidentPlan(const StreamSetup& setup, StreamState start)
     : plan(setup.query, setup.mode), state(std::move(start)), lookups(setup.engine), setup_(setup) {
   if (setup.converts_state) is_converted = ConvertState(state, plan, setup.engine, setup.folder);
+  state.marks = MarksAfter(state, setup.inputs);
   state.operators.resize(plan.stages.size());
   for (size_t i = 0; const StreamPlan::Stage& stage : plan.stages) {
-    StreamState::Operator& op = state.operators[i++];
+    StreamState::Operator& op = state.operators[i];
+    op.streams = StreamsInto(plan, i++, setup.inputs);
     op.traits = stage.traits;
     op.parts = stage.parts;
     op.filters = stage.filters;

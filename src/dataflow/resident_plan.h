@@ -8,7 +8,9 @@ namespace headrace::dataflow {
 
 struct StreamSetup {
   const kernel::Engine& engine;
+  /// Both as MatchStreams gave them.
   kernel::RelPtr query;
+  std::vector<StreamInput> inputs;
   OutputMode mode = OutputMode::kTable;
   /// Where its sources and its state keep their files.
   std::string folder;

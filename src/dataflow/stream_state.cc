@@ -1,12 +1,16 @@
 #include "dataflow/stream_state.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/error.h"
 #include "base/text.h"
 
 namespace headrace::dataflow {
+
+std::optional<Position> StreamState::PositionOf(const std::string& key) const {
+  const auto found = positions.find(key);
+  return found == positions.end() ? std::nullopt : std::optional(found->second);
+}
 
 std::string SourceFolder(const std::string& folder, const std::string& key) {
   return folder + "/sources/" + storage::PathSegment(key);
@@ -32,21 +36,6 @@ void RemoveUnused(storage::FileSystem& files, const std::string& folder, const S
       }
     }
   }
-}
-
-std::vector<std::pair<std::string, const StreamSource*>> StreamsOf(const kernel::Rel& query) {
-  std::vector<std::pair<std::string, const StreamSource*>> streams;
-  std::map<std::string, int> mentions;
-  std::set<const StreamSource*> seen;
-  ForEachRel(query, [&](const kernel::Rel& rel) {
-    const auto* scan = rel.As<kernel::Scan>();
-    const auto* stream = scan ? dynamic_cast<const StreamSource*>(scan->source.get()) : nullptr;
-    if (!stream || !seen.insert(stream).second) return;
-    std::string key = stream->Key();
-    if (const int count = ++mentions[key]; count > 1) key += fmt::format(" #{}", count);
-    streams.emplace_back(std::move(key), stream);
-  });
-  return streams;
 }
 
 }  // namespace headrace::dataflow

@@ -109,10 +109,18 @@ std::vector<ChangedRows> ChangesOf(Log& log, const Snapshot& table, int64_t vers
         .Hint(fmt::format("set the table property {} = true, and start from a later version",
                           kChangeFeed));
   }
-  if (metadata && metadata->partition_columns != table.metadata.partition_columns) {
+  const auto check = [&](const Metadata& then) {
+    const std::string change = LayoutBreak(then, table.metadata);
+    if (change.empty()) return;
     throw Error("DELTA_CHANGE_DATA_FEED_INCOMPATIBLE_SCHEMA_CHANGE",
-                "{} was partitioned otherwise at version {}", table.root, version);
-  }
+                "the changes of version {} of {} cannot be read, as it has {} now", version,
+                table.root, change)
+        .Hint("start from a later version");
+  };
+  if (metadata) check(*metadata);
+  // The files that it removes were written under the definition before it.
+  if (commit.metadata && version > 0 && !commit.removes.empty())
+    check(log.At(version - 1)->metadata);
   std::vector<ChangedRows> changes;
   for (const FilePtr& file : commit.changes) changes.push_back({{file}, nullptr, version});
   if (!changes.empty()) return changes;

@@ -1,5 +1,7 @@
 #include "delta/vacuum.h"
 
+#include <regex>
+
 #include "base/clock.h"
 #include "delta/deletion_vectors.h"
 #include "delta/features.h"
@@ -54,6 +56,32 @@ std::vector<std::string> UnneededFiles(Log& log, int64_t retention_millis) {
     if (!needed.contains(name) && (removed.contains(name) || is_old)) paths.push_back(file.path);
   }
   return paths;
+}
+
+void SpareFilesOfCommits(Log& log, int64_t version, std::vector<std::string>& paths) {
+  const SnapshotPtr table = log.Latest();
+  const LogListing listing = log.List();
+  const auto first = listing.commits.find(version);
+  if (first == listing.commits.end() ||
+      first->second.modified_micros / 1000 < NowMillis() - LogRetentionMillis(table->metadata))
+    return;
+  std::set<std::string> needed;
+  for (; version <= table->version; ++version) {
+    const Actions commit = log.ReadCommit(version);
+    for (const Files* files : {&commit.adds, &commit.removes, &commit.changes}) {
+      for (const FilePtr& file : *files) AddNames(log.root(), *file, needed);
+    }
+  }
+  std::erase_if(paths, [&](const std::string& path) {
+    return needed.contains(std::string(storage::BaseName(path)));
+  });
+}
+
+bool IsNamedAsData(const std::string& path) {
+  static const std::regex kName(
+      R"((part-|cdc-|deletion_vector_)(\d+-)*[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}.*\.(parquet|bin))");
+  const std::string_view name = storage::BaseName(path);
+  return std::regex_match(name.begin(), name.end(), kName);
 }
 
 void CleanLog(const Log& log, const Metadata& table) {

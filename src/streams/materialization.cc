@@ -1,6 +1,7 @@
 #include "streams/materialization.h"
 
 #include "connectors/kafka/offsets.h"
+#include "dataflow/changes/matching.h"
 #include "dataflow/live_run.h"
 #include "sql/parser.h"
 #include "streams/bus.h"
@@ -112,14 +113,11 @@ void Materialization::FollowStream(const Clock& now, const Publish& publish,
   const pipeline::Scope live = Offering(MakersScope(), "live", [&] {
     return plan::ResolvedQuery{MakeProject(rows.rel, as_stored), columns};
   });
-  const dataflow::StreamSetup setup{
-      warehouse_.engine(),
-      Resolve(warehouse_, live, online->QueryOver("STREAM(live)")).rel,
-      dataflow::OutputMode::kAppend,
-      "",
-      warehouse_.state_budget(),
-      false,
-      stop};
+  constexpr auto kMode = dataflow::OutputMode::kAppend;
+  const auto [query, inputs] = dataflow::MatchStreams(
+      Resolve(warehouse_, live, online->QueryOver("STREAM(live)")).rel, kMode, {}, "");
+  const dataflow::StreamSetup setup{warehouse_.engine(),       query, inputs, kMode, "",
+                                    warehouse_.state_budget(), false, stop};
   publish(online);
   RunLive(setup, {},
           {kForgetPeriod, [&](int64_t, int64_t) { return online->Adding(); },

@@ -160,6 +160,24 @@ def test_sessions_joins_and_windows_in_sql(project, kafka, topic):
     assert len(objects(kafka, pairs)) == 2
 
 
+def test_a_change_of_a_joined_table_sends_no_row_again(project, kafka, topic):
+    project.sql("""
+        CREATE TABLE names (k INT, x INT) TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
+        INSERT INTO names VALUES (1, 7)
+    """)
+    query = f"SELECT bigint(t) AS n, names.* FROM {events_of(kafka, topic)} JOIN names USING (k)"
+    [out] = define(project, kafka, [query], interval="2 seconds")
+    sent = 0
+    with project.running(*ENABLED) as update:
+        while not any("y" in row for row in objects(kafka, out)):
+            sent += 1
+            kafka.send(topic, [json.dumps({"k": 1, "t": sent})])
+            update.until(lambda: sent in [row["n"] for row in objects(kafka, out)])  # noqa: B023
+            if sent == 1:
+                project.sql("ALTER TABLE names RENAME COLUMN x TO y")
+    assert [row["n"] for row in objects(kafka, out)] == list(range(1, sent + 1))
+
+
 def test_nothing_is_missed_through_kills_and_a_broker_restart(project, kafka):
     rng, topic, killed = random.Random(3), kafka.topic(2), 0
     stream = f"STREAM {kafka.read(topic, startingOffsets='earliest')}"

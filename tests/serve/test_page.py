@@ -160,10 +160,14 @@ def test_updates_are_started_and_faults_shown_at_their_line(project, open_page):
     page.click("Full refresh…")
     page.shoot("question")
     page.click("Empty and rebuild")
+    page.shows("in no longer holds 1 of the 1 file read from it", "dialog[open]")
+    assert project.column("SELECT n FROM t") == [1]
+    page.click("Go on anyway")
     page.shows("t Streaming table ✓Completed 0")
     page.click("Updates")
     page.until(
-        lambda: ["Full refresh" in row for row in page.rows("Updates")], [True, False, False, False]
+        lambda: ["Full refresh" in row for row in page.rows("Updates")],
+        [True, True, False, False, False],
     )
     page.server.stop()
     WebDriverWait(page.driver, 240).until(lambda _: "does not answer" in page.texts("body")[0])

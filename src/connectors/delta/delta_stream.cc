@@ -7,20 +7,27 @@
 #include "base/error.h"
 #include "connectors/delta/schema_tracking.h"
 #include "dataflow/backlog.h"
-#include "dataflow/stream_source.h"
+#include "dataflow/kinship.h"
 #include "dataflow/survey.h"
 #include "delta/change_feed.h"
 #include "delta/column_mapping.h"
+#include "delta/row_difference.h"
 #include "delta/stored_rows.h"
 
 namespace headrace::connectors {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeltaOffset, table_id, version, file, whole_snapshot)
+
 namespace {
 
+constexpr const char* kByEventTime = "spark.databricks.delta.withEventTimeOrder.enabled";
+
 struct StreamOptions {
-  explicit StreamOptions(const Options& options)
+  StreamOptions(const Options& options, const Options& configuration)
       : skip_change_commits(options.Bool("skipChangeCommits", false)),
         ignore_changes(options.Bool("ignoreChanges", false)),
         ignore_deletes(options.Bool("ignoreDeletes", false)),
+        by_event_time(options.Bool("withEventTimeOrder", configuration.Bool(kByEventTime, false))),
         files_max(options.Int("maxFilesPerTrigger", 1000)),
         bytes_max(options.ByteSize("maxBytesPerTrigger", INT64_MAX)) {
     if (files_max < 1) throw Error("INVALID_OPTION_VALUE", "maxFilesPerTrigger must be at least 1");
@@ -29,19 +36,10 @@ struct StreamOptions {
   bool skip_change_commits;
   bool ignore_changes;
   bool ignore_deletes;
+  /// The first snapshot is then one epoch, in which no row is late.
+  bool by_event_time;
   int64_t files_max;
   int64_t bytes_max;
-};
-
-/// The next file to read: of those that a version holds, or else of those that it adds.
-struct Offset {
-  std::string table_id;
-  int64_t version = 0;
-  int64_t file = 0;
-  bool whole_snapshot = false;
-
-  bool operator==(const Offset&) const = default;
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Offset, table_id, version, file, whole_snapshot)
 };
 
 bool ChangesData(const delta::FilePtr& file) { return file->data_change; }
@@ -49,9 +47,12 @@ bool ChangesData(const delta::FilePtr& file) { return file->data_change; }
 class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged {
  public:
   Cursor(const DeltaSourceSpec& spec, const std::optional<dataflow::Position>& position)
-      : spec_(spec), options_(spec.options), tracking_(spec), end_(spec.log->Latest()) {
+      : spec_(spec),
+        options_(spec.options, spec.configuration),
+        tracking_(spec),
+        end_(spec.log->Latest()) {
     if (position) {
-      told_ = next_ = nlohmann::json::parse(position->json).get<Offset>();
+      told_ = next_ = DeltaOffset::Of(*position).value();
     } else {
       const std::optional<int64_t> start = spec.StartingVersion();
       next_ = {end_->metadata.id, start.value_or(end_->version), 0, !start};
@@ -76,6 +77,7 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
         break;
       }
       if (!files_) files_ = FilesAtNext();
+      if (!files_->empty() && std::exchange(is_unchecked_, false)) CheckLayout();
       if (next_.file >= std::ssize(*files_)) {
         next_ = {next_.table_id, next_.version + 1};
         files_.reset();
@@ -86,7 +88,8 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
       const bool is_full =
           std::ssize(taken) >= options_.files_max || size > options_.bytes_max - bytes;
       // The changes of one commit stay together.
-      const bool may_cut = !spec_.ReadsChanges() || next_.whole_snapshot || next_.file == 0;
+      const bool may_cut =
+          next_.whole_snapshot ? !options_.by_event_time : !spec_.ReadsChanges() || next_.file == 0;
       if (!taken.empty() && is_full && may_cut) break;
       bytes += size;
       taken.push_back(piece);
@@ -130,6 +133,20 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
     }
   }
 
+  /// The files at hand may be from before the table was replaced with one of another layout.
+  void CheckLayout() const {
+    bool is_redefined = false;
+    for (int64_t version = next_.version + 1; !is_redefined && version <= end_->version; ++version)
+      is_redefined = spec_.log->ReadCommit(version).metadata.has_value();
+    if (!is_redefined) return;
+    const std::string change = LayoutBreak(spec_.log->At(next_.version)->metadata, end_->metadata);
+    if (change.empty()) return;
+    throw Error("DELTA_STREAMING_INCOMPATIBLE_SCHEMA_CHANGE",
+                "since version {}, whose rows are unread, {} has {}", next_.version, spec_.name,
+                change)
+        .Hint("read it afresh, with a full refresh or a new checkpoint");
+  }
+
   /// In an order that does not depend on which checkpoint was read.
   delta::Files SnapshotFiles() const {
     delta::Files files = spec_.log->At(next_.version)->files;
@@ -139,8 +156,9 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
     return files;
   }
 
-  delta::Files AddedFiles() const {
+  delta::Files AddedFiles() {
     delta::Actions commit = spec_.log->ReadCommit(next_.version);
+    is_unchecked_ |= commit.metadata.has_value();
     std::erase_if(commit.adds, std::not_fn(ChangesData));
     if (std::ranges::none_of(commit.removes, ChangesData) || options_.ignore_changes) {
       return commit.adds;
@@ -160,10 +178,11 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
   StreamOptions options_;
   SchemaTracking tracking_;
   delta::SnapshotPtr end_;
-  Offset next_;
-  Offset told_;                  // The end of the last slice.
+  DeltaOffset next_;
+  DeltaOffset told_;             // The end of the last slice.
   std::optional<Pieces> files_;  // Of `next_`.
   bool is_first_ = true;
+  bool is_unchecked_ = true;
 };
 
 /// The last version before `end` that removed rows, among those that the log still has.
@@ -179,11 +198,12 @@ std::optional<int64_t> LastRemoval(const delta::Log& log, int64_t end) {
 }
 
 class DeltaStream final : public dataflow::StreamSource,
+                          public dataflow::RecognizesPositions,
                           public dataflow::Surveyable,
                           public delta::StoredSource {
  public:
   explicit DeltaStream(DeltaSourceSpec spec) : spec_(std::move(spec)), schema_(spec_.schema) {
-    static_cast<void>(StreamOptions(spec_.options));
+    static_cast<void>(StreamOptions(spec_.options, spec_.configuration));
     if (spec_.ReadsChanges())
       std::ranges::copy(delta::ChangeColumns(), std::back_inserter(schema_));
   }
@@ -197,9 +217,18 @@ class DeltaStream final : public dataflow::StreamSource,
     return std::make_unique<Cursor>(spec_, position);
   }
 
+  dataflow::Kinship KinshipWith(const dataflow::Position& position,
+                                const std::string&) const override {
+    const std::optional<DeltaOffset> offset = DeltaOffset::Of(position);
+    if (!offset) return dataflow::Kinship::kNone;
+    const delta::SnapshotPtr table = spec_.log->Find();
+    return table && table->metadata.id == offset->table_id ? dataflow::Kinship::kSame
+                                                           : dataflow::Kinship::kReplacement;
+  }
+
   dataflow::Outlook Ahead(const std::optional<dataflow::Position>& position,
                           const std::string&) const override {
-    const StreamOptions options(spec_.options);
+    const StreamOptions options(spec_.options, spec_.configuration);
     dataflow::Outlook outlook{.needs_appends = !options.skip_change_commits &&
                                                !options.ignore_changes && !spec_.ReadsChanges()};
     const delta::SnapshotPtr table = spec_.log->Find();
@@ -226,13 +255,13 @@ class DeltaStream final : public dataflow::StreamSource,
 
   /// Changes that the stream has failed on are no news to whoever then starts it again.
   std::string Lost(const dataflow::Position& position, const std::string&) const override {
-    const Offset offset = nlohmann::json::parse(position.json).get<Offset>();
+    const DeltaOffset offset = DeltaOffset::Of(position).value();
     const delta::SnapshotPtr table = spec_.log->Find();
     if (!table || table->metadata.id != offset.table_id) return "";
     const std::optional<int64_t> start = spec_.StartingVersion();
     if (start && *start > table->version)
       return fmt::format("the stream would start after the last version of {}", spec_.name);
-    const StreamOptions options(spec_.options);
+    const StreamOptions options(spec_.options, spec_.configuration);
     const bool outlasts_changes = options.skip_change_commits || options.ignore_changes ||
                                   options.ignore_deletes || spec_.ReadsChanges();
     const auto version =
@@ -250,6 +279,13 @@ class DeltaStream final : public dataflow::StreamSource,
 };
 
 }  // namespace
+
+std::optional<DeltaOffset> DeltaOffset::Of(const dataflow::Position& position) {
+  const auto json = nlohmann::json::parse(position.json);
+  if (!json.is_object() || !json.value("whole_snapshot", nlohmann::json()).is_boolean())
+    return std::nullopt;
+  return json.get<DeltaOffset>();
+}
 
 kernel::SourcePtr OpenDeltaStream(DeltaSourceSpec spec) {
   if (auto earlier = SchemaTracking(spec).EarlierColumns()) spec.schema = *std::move(earlier);

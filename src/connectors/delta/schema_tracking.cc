@@ -16,6 +16,7 @@ namespace {
 using Kind = SchemaChange::Kind;
 
 constexpr int kFormatVersion = 1;
+constexpr const char* kFileName = "/columns.json";
 constexpr const char* kSettingPrefix = "spark.databricks.delta.streaming.";
 
 bool IsAdditive(const SchemaChange& change) {
@@ -30,18 +31,30 @@ std::string SwitchName(Kind kind) {
 
 }  // namespace
 
-void SchemaTracking::Load(const delta::Snapshot& table) {
+void SchemaTracking::LoadFile(const std::string& path, const delta::Snapshot& table) {
   storage::FileSystem& files = spec_.log->engine().files();
-  if (spec_.schema_folder.empty() || !files.Stat(Path())) return;
-  const auto json = nlohmann::json::parse(files.ReadAll(Path()), nullptr, false);
+  if (!files.Stat(path)) return;
+  const auto json = nlohmann::json::parse(files.ReadAll(path), nullptr, false);
   if (!json.is_object() || json.value("version", 0) != kFormatVersion) {
     throw Error("CHECKPOINT_UNREADABLE", "{} is damaged, or from a later version of Headrace",
-                Path());
+                path);
   }
   delta::Actions actions;
   delta::ReadAction(json.at("action"), actions);
-  if (actions.metadata && actions.metadata->id == table.metadata.id)
-    reached_ = {json.at("tableVersion"), *actions.metadata};
+  if (!actions.metadata || actions.metadata->id != table.metadata.id) return;
+  reached_ = {json.at("tableVersion"), *actions.metadata};
+  path_ = path;
+}
+
+void SchemaTracking::Load(const delta::Snapshot& table) {
+  const std::string& folder = spec_.schema_folder;
+  if (folder.empty()) return;
+  LoadFile(path_ = folder + kFileName, table);
+  if (reached_) return;
+  // The query may have had another name for the table.
+  for (const auto& other : spec_.log->engine().files().List(folder.substr(0, folder.rfind('/')))) {
+    if (!reached_ && other.is_directory) LoadFile(other.path + kFileName, table);
+  }
 }
 
 void SchemaTracking::Store(const Reached& reached) const {
@@ -50,7 +63,7 @@ void SchemaTracking::Store(const Reached& reached) const {
       {"version", kFormatVersion},
       {"tableVersion", reached.version},
       {"action", delta::ActionsToJson({.metadata = reached.metadata}).at(0)}};
-  spec_.log->engine().files().Put(Path(), json.dump());
+  spec_.log->engine().files().Put(path_, json.dump());
 }
 
 std::vector<SchemaChange> SchemaTracking::BreaksUpTo(const delta::Snapshot& table) const {

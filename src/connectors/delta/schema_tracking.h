@@ -33,7 +33,7 @@ class SchemaTracking {
     delta::Metadata metadata;
   };
 
-  std::string Path() const { return spec_.schema_folder + "/columns.json"; }
+  void LoadFile(const std::string& path, const delta::Snapshot& table);
   void Load(const delta::Snapshot& table);
   void Store(const Reached& reached) const;
   /// The renames, drops and changes of type between the columns reached and those of `table`.
@@ -46,6 +46,7 @@ class SchemaTracking {
 
   const DeltaSourceSpec& spec_;
   std::optional<Reached> reached_;
+  std::string path_;  // Of the file that has `reached_`.
   bool is_behind_ = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "base/warning_scope.h"
 #include "duckdb/storage/statistics/node_statistics.hpp"
 #include "kernel/duck/errors.h"
 #include "kernel/duck/join_filters.h"
@@ -21,6 +22,8 @@ struct BoundScan final : duckdb::TableFunctionData {
   const Schema* schema = nullptr;
   const Table* table = nullptr;
   std::vector<Predicate> predicates;
+  /// That of the thread that makes the query.
+  const WarningScope::Listener* listener = WarningScope::Current();
 };
 
 struct SharedScan final : duckdb::GlobalTableFunctionState {
@@ -55,6 +58,7 @@ unique_ptr<duckdb::FunctionData> Bind(ClientContext&, duckdb::TableFunctionBindI
 unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext&,
                                                    duckdb::TableFunctionInitInput& input) {
   const auto& bound = input.bind_data->Cast<BoundScan>();
+  const WarningScope scope(bound.listener);
   auto scan = duckdb::make_uniq<SharedScan>();
   ScanRequest request{{}, bound.predicates};
   for (const duckdb::column_t column : input.column_ids) {
@@ -89,6 +93,7 @@ Batch* NextBatch(ClientContext& context, SharedScan& shared, ThreadScan& own) {
 void Read(ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& output) {
   auto& shared = input.global_state->Cast<SharedScan>();
   auto& own = input.local_state->Cast<ThreadScan>();
+  const WarningScope scope(input.bind_data->Cast<BoundScan>().listener);
   while (output.size() == 0) {
     const Batch* batch = FromDuckCall([&] { return NextBatch(context, shared, own); });
     if (!batch) return;

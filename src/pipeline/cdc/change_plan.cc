@@ -51,10 +51,6 @@ ExprPtr OpLiteral(ChangeOp op) { return kernel::MakeLiteral(static_cast<int>(op)
 
 }  // namespace
 
-bool ChangeRules::NeedsValues() const {
-  return history || lists_columns || std::ranges::count(ignores_null, true) > 0;
-}
-
 ChangePlan::ChangePlan(const sql::ChangeCapture& clauses, const plan::ResolvedQuery& rows,
                        plan::Environment& environment, std::shared_ptr<SnapshotSeries> series)
     : written(clauses), source(rows), snapshots(std::move(series)) {
@@ -110,7 +106,7 @@ Schema ChangePlan::TargetColumns() const {
   return Joined(columns, {{kStartColumn, sequence->type}, {kEndColumn, sequence->type}});
 }
 
-void ChangePlan::Bind(const Schema& target, const DataType& sequence_type,
+void ChangePlan::Bind(const Schema& target, const DataType& shared_sequence,
                       const Settings& settings) {
   rules.history = written.storage == Storage::kScdType2;
   rules.lists_columns = listed != nullptr;
@@ -125,15 +121,24 @@ void ChangePlan::Bind(const Schema& target, const DataType& sequence_type,
   }
   for (const Field& field : target) {
     const auto at = FindField(given, field.name);
-    const bool is_computed = field.metadata.contains("delta.generationExpression") ||
-                             field.metadata.contains("delta.identity.start");
-    if (at ? *at >= selected.size() : is_computed) continue;
+    if (at ? *at >= selected.size() : IsComputed(field)) continue;
     payload.push_back({field.name, AsNullable(field.type), true, field.metadata});
     values.push_back(
         at ? Assign(source.rel->output[selected[*at]].Ref(), field, Matching::kByName, settings)
            : kernel::MakeLiteral({}, field.type));
   }
-  sequence = Assign(sequence, {"SEQUENCE BY", sequence_type}, Matching::kByPosition, settings);
+  for (const ExprPtr& part :
+       sequence->Is(kernel::Op::kMakeStruct) ? sequence->args : std::vector{sequence}) {
+    const auto column = std::ranges::find_if(
+        selected, [&](size_t at) { return SameExpr(*part, *source.rel->output[at].Ref()); });
+    if (column == selected.end()) {
+      sequence_columns.clear();
+      break;
+    }
+    sequence_columns.push_back(*FindField(payload, source.schema[*column].name));
+  }
+  sequence = Assign(sequence, {"SEQUENCE BY", shared_sequence}, Matching::kByPosition, settings);
+  sequence_type = sequence->type;
 
   rules.is_key.resize(payload.size());
   for (const std::string& key : keys)

@@ -34,11 +34,12 @@ std::vector<kernel::Batch> RowBuffer::Take() {
 }
 
 EventFolder::EventFolder(const ChangePlan& plan, const EventLayout& layout, Value truncation,
-                         int64_t tombstones_since_micros)
+                         bool truncates, int64_t tombstones_since_micros)
     : effects{NoEffects(plan, layout), NoEffects(plan, layout)},
       plan_(plan),
       layout_(layout),
       truncation_(std::move(truncation)),
+      truncates_(truncates),
       tombstones_since_micros_(tombstones_since_micros) {}
 
 ChangeEvent EventFolder::ReadEvent(const std::vector<kernel::ColumnView>& columns,
@@ -51,19 +52,15 @@ ChangeEvent EventFolder::ReadEvent(const std::vector<kernel::ColumnView>& column
                     columns[end].Get<bool>(row),
                     columns[end + 1].Get<int32_t>(row),
                     columns[end + 2].Get<int64_t>(row)};
-  event.lapsed = event.sequence.Compare(truncation_) <= 0 ||
-                 (event.op == ChangeOp::kDelete && !event.is_new &&
-                  columns[layout_.seen].Get<int64_t>(row) < tombstones_since_micros_);
+  // A row that a statement added may have no sequence, or one from before an earlier truncation.
+  const bool is_truncated = (event.is_new || truncates_) && !truncation_.is_null() &&
+                            event.sequence.Compare(truncation_) <= 0;
+  event.lapsed =
+      is_truncated || (event.op == ChangeOp::kDelete && !event.is_new &&
+                       columns[layout_.seen].Get<int64_t>(row) < tombstones_since_micros_);
   for (size_t i = layout_.payload; i < end; ++i) event.values.push_back(columns[i].GetValue(row));
-  if (!plan_.rules.lists_columns) return event;
-  // An event with no list sets every column.
-  const Value names = columns[layout_.listed].GetValue(row);
-  event.sets = names.is_null() ? std::vector<bool>(plan_.payload.size(), true) : plan_.rules.is_key;
-  for (size_t i = 0; !names.is_null() && i < names.items().size(); ++i) {
-    const Value& name = names.items()[i];
-    if (const auto at = name.is_null() ? std::nullopt : FindField(plan_.payload, name.text()))
-      event.sets[*at] = true;
-  }
+  if (plan_.rules.lists_columns)
+    event.sets = ColumnsSet(columns[layout_.listed].GetValue(row), plan_);
   return event;
 }
 

@@ -5,7 +5,7 @@
 #include "delta/row_changes.h"
 #include "pipeline/cdc/event_layout.h"
 #include "pipeline/cdc/key_history.h"
-#include "pipeline/cdc/row_marks.h"
+#include "pipeline/changes/row_marks.h"
 
 namespace headrace::pipeline {
 
@@ -37,8 +37,8 @@ class EventFolder {
   };
 
   /// Events up to `truncation`, which may be NULL, no longer count; nor do tombstones seen before
-  /// `tombstones_since_micros`.
-  EventFolder(const ChangePlan& plan, const EventLayout& layout, Value truncation,
+  /// `tombstones_since_micros`. `truncates` says that this epoch has moved the truncation.
+  EventFolder(const ChangePlan& plan, const EventLayout& layout, Value truncation, bool truncates,
               int64_t tombstones_since_micros);
 
   /// Batches have the kept columns, whether the event is new, and its file and row. They are sorted
@@ -59,6 +59,7 @@ class EventFolder {
   const ChangePlan& plan_;
   const EventLayout& layout_;
   Value truncation_;
+  bool truncates_;
   int64_t tombstones_since_micros_;
   std::string key_bytes_;
   Value::Items key_;

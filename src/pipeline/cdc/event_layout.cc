@@ -1,6 +1,6 @@
 #include "pipeline/cdc/event_layout.h"
 
-#include "delta/column_mapping.h"
+#include "dataflow/plans.h"
 #include "pipeline/changes/plans.h"
 #include "pipeline/warehouse/write_rules.h"
 
@@ -38,25 +38,24 @@ ExprPtr Validation(const ChangePlan& plan) {
 
 }  // namespace
 
-EventLayout::EventLayout(const ChangePlan& plan)
-    : key_count(plan.keys.size()), payload(listed + (plan.listed ? 1 : 0)) {
-  for (const size_t key : plan.key_columns)
-    staged.push_back({fmt::format("key{}", staged.size()), plan.payload[key].type});
-  staged.push_back({"sequence", Positional(plan.sequence->type)});
+EventLayout::EventLayout(const ChangeTarget& target)
+    : key_count(target.key_columns.size()), payload(listed + (target.rules.lists_columns ? 1 : 0)) {
+  for (const size_t key : target.key_columns)
+    staged.push_back({fmt::format("key{}", staged.size()), target.payload[key].type});
+  staged.push_back({"sequence", Positional(target.sequence_type)});
   staged.push_back({"op", TypeId::kByte});
   staged.push_back({"seen", TypeId::kTimestamp});
-  if (plan.listed) staged.push_back({"listed", DataType::Array(TypeId::kString)});
+  if (target.rules.lists_columns) staged.push_back({"listed", DataType::Array(TypeId::kString)});
   kept = staged;
-  // A column that is dropped and added again must not meet the old one's values.
-  for (const Field& field : plan.payload)
-    staged.push_back({"value_" + Lower(PhysicalName(field, delta::Mapping::kName)), field.type});
-  if (plan.rules.NeedsValues()) kept = staged;
+  for (const Field& field : target.payload)
+    staged.push_back({"value_" + StoredName(field), field.type});
+  if (target.rules.NeedsValues()) kept = staged;
 }
 
 std::vector<dataflow::Step> EventLayout::Steps(const ChangePlan& plan, int64_t time) const {
   const std::vector<kernel::Column>& input = plan.source.rel->output;
   std::vector<ExprPtr> exprs;
-  for (const size_t key : plan.key_columns) exprs.push_back(plan.values[key]);
+  for (const size_t key : plan.key_columns) exprs.push_back(dataflow::AsKey(plan.values[key]));
   exprs.insert(exprs.end(),
                {plan.sequence, plan.op, kernel::MakeLiteral(time, TypeId::kTimestamp)});
   if (plan.listed) exprs.push_back(plan.listed);

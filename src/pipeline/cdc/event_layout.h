@@ -10,7 +10,7 @@ namespace headrace::pipeline {
 /// The columns in which change events are staged and kept: the keys, the sequence, the operation,
 /// when it was seen, the columns that it lists, and then the payload.
 struct EventLayout {
-  explicit EventLayout(const ChangePlan& plan);
+  explicit EventLayout(const ChangeTarget& target);
 
   /// From rows of the source to events. A NULL key or sequence throws, naming the row.
   std::vector<dataflow::Step> Steps(const ChangePlan& plan, int64_t time_micros) const;

@@ -77,6 +77,17 @@ bool SameTracked(const Value::Items& a, const Value::Items& b, const ChangeRules
 
 }  // namespace
 
+std::vector<bool> ColumnsSet(const Value& names, const ChangeTarget& target) {
+  // An event with no list sets every column.
+  if (names.is_null()) return std::vector<bool>(target.payload.size(), true);
+  std::vector<bool> sets = target.rules.is_key;
+  for (const Value& name : names.items()) {
+    if (const auto at = name.is_null() ? std::nullopt : FindField(target.payload, name.text()))
+      sets[*at] = true;
+  }
+  return sets;
+}
+
 std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& rules,
                                    const Schema& payload) {
   if (Timeline used; !rules.history) return Latest(events, rules, payload, used);
@@ -86,6 +97,8 @@ std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& ru
         !versions.empty() && versions.back().end.is_null() ? &versions.back() : nullptr;
     if (event->op != ChangeOp::kUpsert) {
       if (open) open->end = event->sequence;
+      if (event->op == ChangeOp::kVersion)
+        versions.push_back({event, event->values, event->sequence});
       continue;
     }
     Row row(*event, rules, payload);

@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "pipeline/cdc/change_plan.h"
+#include "pipeline/cdc/change_target.h"
+#include "types/value.h"
 
 // What the events of one key mean. The result depends only on the set of events, and so not on the
 // order or the batches in which they came.
@@ -35,6 +36,9 @@ struct RowVersion {
   Value start;  ///< NULL without history, as is `end`.
   Value end;
 };
+
+/// For each column of the payload, whether an event that lists `names` sets it.
+std::vector<bool> ColumnsSet(const Value& names, const ChangeTarget& target);
 
 /// In order of their starts.
 std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& rules,

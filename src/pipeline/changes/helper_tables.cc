@@ -9,13 +9,16 @@
 #include "delta/deletion_vectors.h"
 #include "delta/new_files.h"
 #include "delta/properties.h"
+#include "delta/row_changes.h"
 #include "delta/scan.h"
 
 namespace headrace::pipeline {
 namespace {
 
 // This line, and then for each table an empty line and its actions, as in a Delta log.
-constexpr std::string_view kHeading = "headrace helper tables 1\n";
+constexpr std::string_view kHeading = "headrace helper tables 2\n";
+// Format 1 differs only in what it lacks.
+constexpr std::string_view kFirstHeading = "headrace helper tables 1\n";
 
 }  // namespace
 
@@ -37,7 +40,7 @@ HelperTables::HelperTables(const kernel::Engine& engine, const delta::Snapshot& 
   if (number_ < 0 || !load) return;
   const std::string path = ListPath(number_);
   const std::string text = engine.files().Stat(path) ? engine.files().ReadAll(path) : "";
-  if (!text.starts_with(kHeading)) {
+  if (!text.starts_with(kHeading) && !text.starts_with(kFirstHeading)) {
     throw Error("CHECKPOINT_UNREADABLE",
                 "{} is missing, damaged, or from a later version of Headrace", path)
         .Hint("restore the file, or give the table a full refresh");
@@ -69,10 +72,11 @@ delta::SnapshotPtr HelperTables::Scratch(const Schema& schema) const {
 }
 
 delta::SnapshotPtr HelperTables::Open(const std::string& name, const Schema& schema,
-                                      const std::string& description) {
+                                      const std::string& description, const Options& properties) {
   auto table = std::make_shared<delta::Snapshot>(*Scratch(schema));
   table->metadata.id = name;
   table->metadata.description = description;
+  table->metadata.properties.SetAll(properties);
   if (const delta::SnapshotPtr stored = Find(name)) table->files = stored->files;
   return tables_[name] = table;
 }
@@ -81,6 +85,38 @@ delta::SnapshotPtr HelperTables::Apply(const std::string& name, const delta::Act
   delta::SnapshotPtr& table = tables_.at(name);
   return table = std::make_shared<const delta::Snapshot>(
              delta::Redefined(table.get(), folder_, actions));
+}
+
+void HelperTables::Change(const std::string& name, const RowsByFile& removed,
+                          std::vector<kernel::Batch> added, const std::stop_token& stop) {
+  delta::RowChanges changes(engine_, tables_.at(name));
+  for (const auto& [file, rows] : removed) changes.Remove(file, rows.Numbers());
+  const auto sink = changes.Additions()(0);
+  for (kernel::Batch& batch : added) sink->Push(batch);
+  sink->Finish();
+  Apply(name, changes.Finish("", stop).actions);
+}
+
+bool HelperTables::HasDeletedRows() const {
+  return std::ranges::any_of(tables_, [](const auto& table) {
+    return std::ranges::any_of(table.second->files,
+                               [](const auto& file) { return !!file->deleted; });
+  });
+}
+
+void HelperTables::Purge(const std::stop_token& stop) {
+  for (const auto& [name, table] : tables_) {
+    if (const auto rewrite = delta::Compact(engine_, table, {}, stop))
+      Apply(name, rewrite->actions);
+  }
+}
+
+void HelperTables::CommitAlone(delta::Log& log, const delta::SnapshotPtr& target,
+                               const std::stop_token& stop) {
+  delta::Transaction transaction{target, "UPDATE STATE", {}, /*reads_rows=*/true};
+  Save(transaction, stop, /*compacts=*/false);
+  delta::Commit(log, std::move(transaction));
+  Tidy();
 }
 
 Value HelperTables::ValueOf(const std::string& name) const {

@@ -4,9 +4,14 @@
 #include <string>
 
 #include "delta/transaction.h"
+#include "kernel/batch.h"
+#include "pipeline/changes/row_marks.h"
 #include "types/value.h"
 
 namespace headrace::pipeline {
+
+/// The app id whose version in a table is its generation.
+inline constexpr const char* kGenerationApp = "headrace/generation";
 
 /// What a materialized view or a CDC target keeps beside its rows, to work out later changes. Each
 /// helper is laid out as a Delta table with deletion vectors, but has no log: one numbered file
@@ -21,11 +26,18 @@ class HelperTables {
   delta::SnapshotPtr Find(const std::string& name) const;
   /// The helper, empty if it is new, from now on with the columns of `schema`, matched by name.
   delta::SnapshotPtr Open(const std::string& name, const Schema& schema,
-                          const std::string& description = "");
+                          const std::string& description = "", const Options& properties = {});
   /// An empty table for files that are not kept.
   delta::SnapshotPtr Scratch(const Schema& schema) const;
 
   delta::SnapshotPtr Apply(const std::string& name, const delta::Actions& actions);
+  /// Removes rows of a helper, and adds some that have all its columns.
+  void Change(const std::string& name, const RowsByFile& removed, std::vector<kernel::Batch> added,
+              const std::stop_token& stop);
+
+  /// Whether a file still holds rows that were removed; and the rewrite of each such file.
+  bool HasDeletedRows() const;
+  void Purge(const std::stop_token& stop);
 
   /// For a helper of one value; NULL if there is none of that name.
   Value ValueOf(const std::string& name) const;
@@ -33,6 +45,11 @@ class HelperTables {
 
   /// Writes the list, and makes `transaction` the commit that puts it in force.
   void Save(delta::Transaction& transaction, const std::stop_token& stop, bool compacts = true);
+
+  /// Saves them in a commit that changes no row of `target`, and tidies.
+  void CommitAlone(delta::Log& log, const delta::SnapshotPtr& target, const std::stop_token& stop);
+  /// Of the `txn` in each commit that puts a list in force.
+  const std::string& app_id() const { return app_id_; }
 
   /// Removes all files but those of these tables.
   void Tidy() const;

@@ -3,6 +3,7 @@
 #include "pipeline/forecast/table_forecast.h"
 #include "pipeline/graph/resolution.h"
 #include "pipeline/graph/stored_columns.h"
+#include "pipeline/update/hazards.h"
 #include "pipeline/update/scheduler.h"
 
 namespace headrace::pipeline {
@@ -44,18 +45,15 @@ DatasetForecast OfView(const Dataset& view, Graph& graph) {
 void AddRemoved(Graph& graph, Forecast& forecast) {
   const Project& project = graph.project;
   const bool drops = project.scope.configuration.Bool("pipelines.dropInactiveTables", false);
-  graph.warehouse.catalog().Look([&](const catalog::Names& names) {
-    for (const catalog::SchemaName& schema : names.Schemas()) {
-      for (const catalog::Relation& relation : names.RelationsIn(schema)) {
-        if (relation.pipeline != project.name || relation.name == project.event_log) continue;
-        if (graph.Find(relation.name.Parts(), {})) continue;
-        forecast.datasets.push_back({relation.name.Within(project.scope.defaults),
-                                     std::string(catalog::KindText(relation.kind)),
-                                     Action::kRemoved,
-                                     {drops ? "it is dropped" : "it stays readable"}});
-      }
-    }
-  });
+  for (const catalog::Relation& relation : graph.warehouse.catalog().Look(
+           [](const catalog::Names& names) { return names.Relations(); })) {
+    if (relation.pipeline != project.name || relation.name == project.event_log) continue;
+    if (graph.Find(relation.name.Parts(), {})) continue;
+    forecast.datasets.push_back({relation.name.Within(project.scope.defaults),
+                                 std::string(catalog::KindText(relation.kind)),
+                                 Action::kRemoved,
+                                 {drops ? "it is dropped" : "it stays readable"}});
+  }
 }
 
 /// A table that needs a full refresh is taken to get one, since that decides its columns and what
@@ -93,7 +91,7 @@ class Rounds {
 
     TableForecasts known;
     for (Dataset* table : TablesInOrder(graph))
-      forecast.datasets.push_back(known[table] = Of(*table, known));
+      forecast.datasets.push_back(known[table] = Of(*table, graph, known));
     for (const Dataset& view : graph.datasets) {
       if (view.kind == Kind::kView) forecast.datasets.push_back(OfView(view, graph));
     }
@@ -111,12 +109,16 @@ class Rounds {
     return false;
   }
 
-  TableForecast Of(Dataset& table, const TableForecasts& known) {
+  TableForecast Of(Dataset& table, const Graph& graph, const TableForecasts& known) {
     TableForecast forecast{{table.label, std::string(table.KindText())}};
     if (!table.selected) {
       forecast = Excluded(table, known);
     } else if (IsResolved(table)) {
       forecast = ForeseeTable(table, known, shared_);
+      for (const std::string& repeat : RepeatsOf(table, graph)) {
+        forecast.warnings.push_back("it may get rows twice: " + repeat);
+        forecast.needs_confirmation = true;
+      }
     } else {
       forecast.action = Action::kUnknown;
       forecast.commits = forecast.changes_rows = true;

@@ -39,6 +39,8 @@ struct DatasetForecast {
   /// Whether keeping the state would spare it the full refresh that it needs.
   bool can_keep_state = false;
   std::vector<std::string> warnings;
+  /// Whether `run` asks before it goes on, for what the warnings say.
+  bool needs_confirmation = false;
 
   /// Text that changes when its sources gain something; empty if they have nothing for it.
   std::string news;
@@ -54,9 +56,5 @@ struct Forecast {
 };
 
 Forecast Foresee(Warehouse& warehouse, const Definition& definition, const Selection& selection);
-
-/// What the full refreshes of `selection` would lose for good, a line for each source.
-std::vector<std::string> LossesOf(Warehouse& warehouse, const Definition& definition,
-                                  const Selection& selection);
 
 }  // namespace headrace::pipeline

@@ -7,10 +7,10 @@
 #include "dataflow/changes/consequences.h"
 #include "dataflow/changes/fit.h"
 #include "dataflow/survey.h"
-#include "delta/scan.h"
-#include "pipeline/forecast/losses.h"
-#include "pipeline/graph/remote_engine.h"
+#include "delta/row_difference.h"
 #include "pipeline/graph/stored_columns.h"
+#include "pipeline/update/hazards.h"
+#include "pipeline/update/resumption.h"
 #include "types/schema_change.h"
 
 namespace headrace::pipeline {
@@ -47,11 +47,12 @@ class Forecaster {
     const bool is_new = table_.ledger ? table_.ledger_id.empty() : !table_.stored;
     if (is_new || table_.reset) Raise(is_new ? Action::kNew : Action::kFullRefresh);
     if (table_.reset) result_.warnings = LossesOf(table_);
+    result_.needs_confirmation = !result_.warnings.empty();
     if (table_.kind == Dataset::Kind::kMaterializedView) {
       AddView(*table_.flows[0]);
     } else {
       if (!is_new && !table_.reset) AddRedefinition();
-      for (const Flow* flow : table_.flows) AddFlow(*flow, is_new || table_.reset);
+      for (Flow* flow : table_.flows) AddFlow(*flow, is_new || table_.reset);
     }
     result_.can_keep_state &= !has_obstacle_;
     if (has_obstacle_) result_.state.clear();
@@ -157,12 +158,23 @@ class Forecaster {
     if (result_.action != Action::kIncremental) ReadWhole(flow);
   }
 
-  void AddFlow(const Flow& flow, bool starts_afresh) {
+  void AddFlow(Flow& flow, bool starts_afresh) {
     const std::optional<Manifest> last = starts_afresh ? std::nullopt : StoredManifest(flow);
-    if (flow.definition.once && last) return;
+    if (HasRunOnce(flow, last)) return;
     const std::string whose = table_.flows.size() > 1 ? "the query of " + flow.label : "its query";
-    if (flow.changes && !starts_afresh) {
-      if (const std::string misfit = ChangeMisfit(flow); !misfit.empty()) Obstruct(misfit);
+    if (const std::optional<Obstacle> obstacle = Resume(flow, last, shared_.project)) {
+      if (!obstacle->can_keep_state) return Obstruct(obstacle->reason);
+      result_.can_keep_state = true;
+      Raise(Action::kNeedsFullRefresh, obstacle->reason);
+    }
+    if (flow.changes && !starts_afresh &&
+        IsChangedSince(
+            HelperTables(table_.log->engine(), *table_.stored, table_.generation, /*load=*/false)
+                .app_id(),
+            *table_.log, *table_.stored)) {
+      result_.commits = true;
+      result_.news += fmt::format("changed at {}\n", table_.stored->version);
+      Raise(Action::kIncremental, "its kept events follow what statements did to its rows");
     }
     if (!last && !starts_afresh && table_.flows.size() > 1)
       Raise(Action::kEvolves, fmt::format("the flow {} is new", flow.label));
@@ -170,11 +182,8 @@ class Forecaster {
     if (last && !last->query.empty() && !shared_.project.remote && last->query != QueryDigest(flow))
       Raise(Action::kEvolves, whose + " changed, which applies to rows from here on");
     if (last) AddState(flow, last->stream);
-    for (const auto& [key, source] : dataflow::StreamsOf(*flow.query.rel)) {
-      std::optional<dataflow::Position> position;
-      if (last && last->stream.positions.contains(key)) position = last->stream.positions.at(key);
-      AddStream(flow, key, *source, position);
-    }
+    for (const auto& [key, source, branch] : flow.streams)
+      AddStream(flow, key, *source, last ? last->stream.PositionOf(key) : std::nullopt);
     result_.rewrites |= flow.overwrites && result_.changes_rows;
   }
 
@@ -192,19 +201,14 @@ class Forecaster {
   }
 
   void AddState(const Flow& flow, const dataflow::StreamState& state) {
-    if (const std::string misfit = EngineMisfit(state, shared_.project); !misfit.empty())
-      return Obstruct(misfit);
     const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
     const dataflow::StateFit fit = FitOf(state, plan);
-    if (!fit.obstacle.empty()) return Obstruct(fit.obstacle);
-    if (!fit.misfit.empty() && shared_.project.remote) return Obstruct(fit.misfit);
     std::ranges::move(ConsequencesOf(state, plan, flow.query.schema),
                       std::back_inserter(result_.state));
     if (!fit.misfit.empty()) {
-      result_.can_keep_state |= !table_.keeps_state;
       result_.commits = true;
       result_.changes_rows |= flow.overwrites;
-      Raise(table_.keeps_state ? Action::kEvolves : Action::kNeedsFullRefresh, fit.misfit);
+      Raise(Action::kEvolves, fit.misfit);
     }
     for (const dataflow::StreamState::Operator& op : state.operators) {
       if (op.first_timer_millis > QueryMicros() / 1000) continue;
@@ -238,7 +242,6 @@ class Forecaster {
     if (upstream && position) {
       const std::string& label = upstream->first->label;
       result_.commits |= upstream->second.commits;
-      if (!upstream->first->stored) return Obstruct(label + " is made anew");
       if (upstream->second.rewrites && outlook.needs_appends)
         return Obstruct(fmt::format("it streams from {}, whose rows are all replaced", label));
     }

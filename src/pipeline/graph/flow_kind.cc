@@ -92,7 +92,7 @@ void CheckFlowKind(Flow& flow) {
     throw wrong("STREAMING_RELATION_FOR_BATCH_FLOW", "flow of snapshots or of REPLACE WHERE",
                 "leave out STREAM");
   }
-  if (flow.definition.once && streams) {
+  if (flow.definition.once && streams && !flow.changes) {
     throw wrong("STREAMING_RELATION_FOR_ONCE_FLOW", "ONCE flow", "leave out STREAM, or ONCE");
   }
   if (table.kind == Kind::kStreamingTable && !flow.definition.once && !is_batch && !streams) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "pipeline/graph/locations.h"
 #include "pipeline/graph/sinks.h"
 #include "pipeline/quarantine/quarantine_log.h"
 #include "sql/parser.h"
@@ -44,15 +45,22 @@ std::string_view Dataset::KindText() const {
                                          : "materialized view";
 }
 
-std::string Flow::AppId() const {
+std::string AppIdPrefix(const Dataset& table, int64_t generation) {
   // Other pipelines may write to a sink's table.
-  return fmt::format("headrace/{}{}/{}", target.ledger ? target.ledger_id + "/" : "",
-                     target.generation, name.Within(target.name.parent));
+  return fmt::format("headrace/{}{}/", table.ledger ? table.ledger_id + "/" : "", generation);
+}
+
+std::string CheckpointFolder(const Dataset& table, int64_t generation, const std::string& flow) {
+  return fmt::format("{}/_headrace/{}/{}", (table.ledger ? table.ledger : table.log)->root(),
+                     generation, storage::PathSegment(flow));
+}
+
+std::string Flow::AppId() const {
+  return AppIdPrefix(target, target.generation) + name.Within(target.name.parent);
 }
 
 std::string Flow::CheckpointFolder() const {
-  return fmt::format("{}/_headrace/{}/{}", (target.ledger ? target.ledger : target.log)->root(),
-                     target.generation, storage::PathSegment(name.Within(target.name.parent)));
+  return pipeline::CheckpointFolder(target, target.generation, name.Within(target.name.parent));
 }
 
 Relation RelationOf(const Dataset& dataset, const Project& project) {
@@ -128,6 +136,7 @@ Graph::Graph(Warehouse& house, const Definition& definition, const Selection& se
     }
   });
   Select(selection, resets);
+  CheckLocations(*this);
 }
 
 Dataset* Graph::Find(const sql::Name& written, const Scope& scope) {

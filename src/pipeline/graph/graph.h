@@ -7,8 +7,10 @@
 #include <string>
 #include <vector>
 
+#include "dataflow/stream_state.h"
 #include "delta/definition.h"
 #include "pipeline/cdc/change_plan.h"
+#include "pipeline/changes/helper_tables.h"
 #include "pipeline/definition.h"
 #include "pipeline/graph/quality.h"
 #include "pipeline/graph/trigger.h"
@@ -40,6 +42,8 @@ struct Dataset {
   delta::SnapshotPtr stored;  ///< When the graph was made; null if there was none.
   bool selected = true;
   bool reset = false;
+  /// Whether the table's own properties asked for that, and not the user.
+  bool is_reset_by_policy = false;
   /// As the Selection has them.
   bool keeps_state = false;
   bool replays = false;
@@ -67,6 +71,8 @@ struct Dataset {
 
   /// For flows that cannot write to it at the same time.
   std::unique_ptr<std::mutex> turn = std::make_unique<std::mutex>();
+  /// Of an AUTO CDC target, under its turn: a version whose rows its kept events agree with.
+  int64_t reconciled_version = -1;
 };
 
 /// Which rows of its table a REPLACE flow takes the place of, in expressions over `row`.
@@ -109,6 +115,9 @@ struct Flow {
   dataflow::SinkOpener open_sink;  ///< If its target takes rows as they come.
   /// The pipeline's datasets that it reads, through views too.
   std::set<Dataset*> inputs;
+
+  /// Once it is matched with its checkpoint.
+  std::vector<dataflow::StreamInput> streams;
 };
 
 /// Which tables an update refreshes, by the names that the user gave.
@@ -123,10 +132,11 @@ struct Selection {
   /// Whether the tables that the named ones read are refreshed too, and nothing else is looked at.
   bool with_inputs = false;
   StandIns* stand_ins = nullptr;
+  /// Whether the user has agreed to what the update would lose or repeat.
+  bool is_confirmed = false;
+  /// Whether the caller asks the user after a refusal, which is then kept out of the event log.
+  bool can_ask = false;
 };
-
-/// The app id whose version in a table is its generation.
-inline constexpr const char* kGenerationApp = "headrace/generation";
 
 /// A pipeline's datasets and flows, named, linked and matched with the warehouse. Making it writes
 /// nothing. It is valid while `definition` is.
@@ -157,6 +167,11 @@ class Graph {
   std::map<catalog::TableName, Dataset*> by_name_;
   std::map<catalog::TableName, const Flow*> flow_names_;
 };
+
+/// The folder of a flow's checkpoint, by the flow's name within its table's schema.
+std::string CheckpointFolder(const Dataset& table, int64_t generation, const std::string& flow);
+/// What the app ids of that generation's flows start with. The same name follows.
+std::string AppIdPrefix(const Dataset& table, int64_t generation);
 
 /// Throws if `existing` keeps the pipeline from using its name for `dataset`.
 void CheckOwner(const catalog::Relation& existing, const Dataset& dataset, const Project& project);

@@ -57,7 +57,9 @@ Project Load(const ProjectRequest& request) {
     project.sources = SourcesMatching(path);
     std::erase_if(project.sources, [&](const fs::path& file) { return IsTestOf(path, file); });
   }
-  if (project.name.empty()) project.name = fs::canonical(folder).filename();
+  project.folder = fs::canonical(folder);
+  project.is_named = !project.name.empty();
+  if (!project.is_named) project.name = fs::path(project.folder).filename();
   if (folder != ".") project.scope.base_folder = folder.lexically_normal();
   return project;
 }

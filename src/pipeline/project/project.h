@@ -33,6 +33,10 @@ struct Project {
   std::shared_ptr<const Setting> ingestion;
   /// What computes its rows; null for this process.
   std::shared_ptr<RemoteEngine> remote;
+  /// Where it was loaded from, as a canonical path; empty for a deployment and the like.
+  std::string folder;
+  /// Whether its settings give its name. Else it is called after its folder.
+  bool is_named = true;
 };
 
 /// What the user asked for.

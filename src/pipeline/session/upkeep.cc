@@ -11,6 +11,7 @@
 #include "delta/properties.h"
 #include "delta/vacuum.h"
 #include "delta/workload.h"
+#include "pipeline/cdc/purge.h"
 #include "pipeline/changes/plan_parts.h"
 #include "pipeline/changes/plans.h"
 #include "pipeline/session/command.h"
@@ -90,6 +91,23 @@ std::optional<delta::Transaction> Rearrange(const Command& command, const sql::O
                  keys, command.stop);
 }
 
+/// Takes the values that a pipeline's table no longer has out of its helper files.
+void Purge(const Command& command, delta::Log& log) {
+  if (!NeedsPurge(log)) return;
+  Warehouse& warehouse = command.warehouse();
+  for (const catalog::Relation& table :
+       warehouse.catalog().Look([](const catalog::Names& names) { return names.Relations(); })) {
+    if (table.pipeline.empty() || table.kind == catalog::Relation::Kind::kView) continue;
+    const delta::SnapshotPtr known = warehouse.LogOf(table)->Find();
+    if (!known || known->metadata.id != log.Latest()->metadata.id) continue;
+    // An update that is running does it itself.
+    if (const auto lock =
+            warehouse.files().TryLock(warehouse.PipelineFolder(table.pipeline) + "/lock"))
+      PurgeHelpers(log, command.stop);
+    return;
+  }
+}
+
 }  // namespace
 
 Result Run(const Command& command, const sql::Optimize& optimize) {
@@ -124,6 +142,7 @@ Result Run(const Command& command, const sql::Vacuum& vacuum) {
                 static_cast<double>(promised) / kHourMillis)
         .Hint(fmt::format("if no reader or stream needs them, first SET {} = false", kCheck));
   }
+  if (!vacuum.dry_run) Purge(command, *log);
   std::vector<Items> rows;
   for (const std::string& path : UnneededFiles(*log, retention)) {
     if (!vacuum.dry_run) command.warehouse().files().Remove(path);

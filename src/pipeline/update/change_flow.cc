@@ -2,9 +2,10 @@
 #include <future>
 #include <numeric>
 
+#include "dataflow/plans.h"
 #include "delta/skipping.h"
-#include "kernel/row_key.h"
 #include "pipeline/cdc/event_folder.h"
+#include "pipeline/cdc/settled_events.h"
 #include "pipeline/cdc/snapshot_series.h"
 #include "pipeline/changes/helper_tables.h"
 #include "pipeline/changes/narrowing.h"
@@ -32,19 +33,6 @@ std::vector<size_t> Positions(size_t first, size_t end) {
   return positions;
 }
 
-/// Bytes that are equal only for equal rows, of any types.
-ExprPtr RowBytes(std::vector<ExprPtr> values) {
-  const auto body = [](std::span<const kernel::ColumnView> columns, size_t rows,
-                       kernel::ColumnWriter& out) {
-    std::string bytes;
-    for (size_t row = 0; row < rows; ++row, bytes.clear()) {
-      for (const kernel::ColumnView& column : columns) AppendKey(column, row, bytes);
-      out.SetString(row, bytes);
-    }
-  };
-  return kernel::MakeCall("row_bytes", body, TypeId::kBinary, false, std::move(values));
-}
-
 /// One epoch of an AUTO CDC flow. Its events are staged in files, whose order is that of arrival.
 /// They are folded with the kept events of their keys, and only the rows that differ are replaced.
 class Epoch {
@@ -58,7 +46,8 @@ class Epoch {
         table_(run.flow.target.log->Latest()),
         target_(run.engine(), table_, {}),
         helpers_(run.engine(), *table_, run.flow.target.generation) {
-    kept_ = OpenKeptEvents(run.flow, *table_, layout_, helpers_);
+    OpenKeptEvents(run.flow, table_, helpers_, run.stop);
+    kept_ = helpers_.Find(kEvents);
     if (plan_.rules.NeedsValues()) return;
     // Every epoch goes through this index of keys, and would spend most of that time unpacking it.
     auto index = std::make_shared<delta::Snapshot>(*kept_);
@@ -75,9 +64,10 @@ class Epoch {
     Stage(rows);
     const PositionedRows staged(run_.engine(), staged_, {}), kept(run_.engine(), kept_, {});
     const auto [truncation, truncates] = Truncation(staged.scan);
-    EventFolder folder(plan_, layout_, truncation, TombstonesSince());
-    const RelPtr fresh = MakeFilter(
-        staged.scan, MakeTest(Op::kNot, {IsOp(At(staged.scan, layout_.op), ChangeOp::kTruncate)}));
+    EventFolder folder(plan_, layout_, truncation, truncates, TombstonesSince());
+    const ExprPtr truncating = IsOp(At(staged.scan, layout_.op), ChangeOp::kTruncate);
+    const RelPtr fresh = Unsettled(MakeFilter(staged.scan, MakeTest(Op::kNot, {truncating})),
+                                   layout_, helpers_, runner_);
     const KeySet keys = TouchedKeys(kept.scan, fresh, truncates ? truncation : Value());
     // The table is searched while the events are folded, and written while they are kept.
     auto search = std::async(std::launch::async, [&] { return RowsWith(keys); });
@@ -97,6 +87,7 @@ class Epoch {
     delta::Transaction transaction = changes.Finish("MERGE", run_.stop);
     transaction.actions.apps = saved.get().actions.apps;
     run_.Commit({}, std::move(transaction));
+    run_.flow.target.reconciled_version = run_.checkpoint.table()->version;
     helpers_.Tidy();
     return true;
   }
@@ -170,6 +161,7 @@ class Epoch {
     std::vector<ExprPtr> values, deletion, same_key;
     for (const Field& field : plan_.payload) values.push_back(TargetColumn(field.name));
     for (const size_t key : plan_.key_columns) {
+      values[key] = KeyInEvents(values[key], plan_.payload[key], table_->metadata);
       same_key.push_back(MakeTest(Op::kEqual, {values[key], At(snapshot, deletion.size())}));
       deletion.push_back(values[key]);
     }
@@ -225,8 +217,9 @@ class Epoch {
     }
     if (!truncation.is_null()) {
       const ExprPtr sequence = At(kept, layout_.sequence);
-      keys.push_back(keys_where(
-          MakeTest(Op::kLessOrEqual, {sequence, kernel::MakeLiteral(truncation, sequence->type)})));
+      const ExprPtr last = kernel::MakeLiteral(truncation, sequence->type);
+      keys.push_back(keys_where(MakeTest(Op::kOr, {MakeTest(Op::kLessOrEqual, {sequence, last}),
+                                                   MakeTest(Op::kIsNull, {sequence})})));
     }
     return {runner_, UnionAs(keys[0]->output, keys)};
   }
@@ -234,7 +227,13 @@ class Epoch {
   /// In memory, what tells apart the table's rows that have one of `keys`, and their positions.
   RelPtr RowsWith(const KeySet& keys) const {
     std::vector<ExprPtr> identity;
-    for (const std::string& key : plan_.keys) identity.push_back(TargetColumn(key));
+    for (const size_t key : plan_.key_columns) {
+      const Field& field = plan_.payload[key];
+      const ExprPtr stored = TargetColumn(field.name);
+      identity.push_back(StoresEmptyAsNull(table_->metadata, field)
+                             ? KeyInEvents(stored, field, table_->metadata)
+                             : stored);
+    }
     const RelPtr rows = keys.Restrict(target_.scan, identity);
     if (plan_.rules.history) identity.push_back(TargetColumn(kStartColumn));
     return Runner{run_.engine(), run_.stop}.Held(
@@ -256,9 +255,12 @@ class Epoch {
   RelPtr Sorted(const RelPtr& kept, const RelPtr& fresh) const {
     const auto marked = [&](const RelPtr& events, bool is_new) {
       const std::span columns(events->output);
-      return MakeProject(events, Joined(Joined(RefsOf(columns.first(layout_.kept.size())),
-                                               {kernel::MakeLiteral(is_new, TypeId::kBoolean)}),
-                                        RefsOf(columns.last(2))));
+      std::vector<ExprPtr> exprs = RefsOf(columns.first(layout_.kept.size()));
+      // Format 1 kept -0.0 apart from 0.0.
+      for (size_t i = 0; !is_new && i < layout_.key_count; ++i)
+        exprs[i] = dataflow::AsKey(exprs[i]);
+      exprs.push_back(kernel::MakeLiteral(is_new, TypeId::kBoolean));
+      return MakeProject(events, Joined(exprs, RefsOf(columns.last(2))));
     };
     const RelPtr old_events = marked(kept, false);
     const RelPtr all = UnionAs(old_events->output, {old_events, marked(fresh, true)});
@@ -320,11 +322,6 @@ class Epoch {
 };
 
 }  // namespace
-
-std::string ChangeMisfit(const Flow& flow) {
-  const Dataset& table = flow.target;
-  return MisfitOf(flow, *table.stored, {table.log->engine(), *table.stored, table.generation});
-}
 
 void ApplyChanges(FlowRun& run, const kernel::RunContext& context) {
   // Each flow into the target builds on the events that the others have kept.

@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
-#include "dataflow/changes/fit.h"
 #include "dataflow/lineage.h"
-#include "pipeline/graph/remote_engine.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -91,32 +89,23 @@ std::string QueryDigest(const Flow& flow) {
                           JoinText(FieldNames(flow.query.schema), "\n"));
 }
 
-void CheckStoredState(const Flow& flow, const Project& project) {
-  const Dataset& target = flow.target;
-  if (!flow.query.rel || !flow.query.rel->is_stream || target.reset || target.replays) return;
-  const std::optional<Manifest> last = StoredManifest(flow);
-  if (!last) return;
-  // Outside a pipeline, Spark lets the delay of a watermark change.
-  const bool in_pipeline = project.standalone_folder.empty();
-  if (const std::string misfit = EngineMisfit(last->stream, project); !misfit.empty()) {
-    throw Error("STREAMING_STATE_INCOMPATIBLE.OTHER_ENGINE", "{} cannot go on: {}", flow.label,
-                misfit)
-        .Hint(fmt::format(
-            "use --full-refresh {}, which starts again from what the sources still hold",
-            target.label));
+std::vector<StoredFlow> StoredFlows(const Dataset& table) {
+  std::vector<StoredFlow> flows;
+  if (!table.stored) return flows;
+  const int64_t generation = table.generation - table.reset;
+  const std::string prefix = AppIdPrefix(table, generation);
+  for (const auto& [id, app] : table.stored->apps) {
+    if (!id.starts_with(prefix)) continue;
+    const std::string name = id.substr(prefix.size());
+    const std::string folder = CheckpointFolder(table, generation, name);
+    try {
+      flows.push_back(
+          {name, folder, Manifest::Read(table.log->engine().files(), PathOf(folder, app.version))});
+    } catch (const Error& error) {
+      if (!error.Is(kCheckpointUnreadable)) throw;
+    }
   }
-  const dataflow::StateFit fit = FitOf(last->stream, {flow.query.rel, flow.mode}, in_pipeline);
-  const bool converts = fit.obstacle.empty();
-  if (fit.misfit.empty() || (converts && target.keeps_state)) return;
-  throw Error("STREAMING_STATE_INCOMPATIBLE", "{} cannot go on from its stored state: {}",
-              flow.label, converts ? fit.misfit : fit.obstacle)
-      .Hint(!in_pipeline
-                ? "undo the change, or give a new checkpointLocation"
-                : fmt::format("{}, or use --full-refresh {}, which starts again from what the "
-                              "sources still hold",
-                              converts ? "use --keep-state, as `headrace plan` describes it"
-                                       : "undo the change",
-                              target.label));
+  return flows;
 }
 
 }  // namespace headrace::pipeline

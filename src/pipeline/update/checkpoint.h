@@ -47,7 +47,15 @@ std::optional<Manifest> StoredManifest(const Flow& flow);
 /// Changes with the flow's query, with its expectations, and with the columns of its sources.
 std::string QueryDigest(const Flow& flow);
 
-/// Throws if the flow's query has changed so that it cannot go on from its stored state.
-void CheckStoredState(const Flow& flow, const Project& project);
+/// The last manifest of a flow that has committed to a table.
+struct StoredFlow {
+  std::string name;
+  std::string folder;
+  Manifest manifest;
+};
+
+/// Those of the table as it is stored, whether or not the code still has them. One whose
+/// checkpoint is damaged is left out.
+std::vector<StoredFlow> StoredFlows(const Dataset& table);
 
 }  // namespace headrace::pipeline

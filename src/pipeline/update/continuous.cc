@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "connectors/bell.h"
-#include "delta/upkeep.h"
+#include "pipeline/update/kept_events.h"
 #include "pipeline/update/scheduler.h"
 #include "pipeline/update/schema_changes.h"
 
@@ -68,13 +68,8 @@ class Listening {
 
 }  // namespace
 
-void KeepCompact(const Dataset& table, const std::stop_token& stop) {
-  const std::lock_guard lock(*table.turn);
-  const bool is_managed = table.wanted.properties.Bool("pipelines.autoOptimize.managed", true);
-  if (is_managed && !table.IsOutside()) delta::OptimizeIfDue(*table.log, stop);
-}
-
-Continuous::Continuous(const Shared& shared, const std::vector<Flow*>& flows) : shared_(shared) {
+Continuous::Continuous(const Shared& shared, AutoVacuum& vacuum, const std::vector<Flow*>& flows)
+    : shared_(shared), vacuum_(vacuum) {
   for (const Flow* flow : flows) {
     tables_[flow->target.name].plan = &flow->target;
     states_[flow->name];
@@ -135,6 +130,8 @@ void Continuous::KeepHouse() {
     try {
       shared_.events.FlushIfDue();
       if (!grown.empty()) shared_.events.Compact(stop);
+      if (!grown.empty() && shared_.project.standalone_folder.empty())
+        vacuum_.RunIfDue(*shared_.warehouse.EventLogOf(shared_.project.name), stop);
       for (const Table& table : grown) {
         if (OnlyGrows(*table.plan) && !shared_.project.remote)
           KeepCompact(*table.plan, table.stop.get_token());
@@ -195,6 +192,7 @@ void Continuous::Repeat(const Flow& flow, const std::function<bool()>& step) {
     const bool worked = step();
     const Clock::time_point end = Clock::now();
     Stepped(flow, worked);
+    vacuum_.RunIfDue(flow.target, token(flow));
     const auto rest = std::clamp<Clock::duration>((end - start) * kRestPerLook, kRestMin, rest_max);
     lock.lock();
     changed_.wait_until(lock, token(flow), std::max(start + period, worked ? end : end + rest),
@@ -230,6 +228,7 @@ void Continuous::FollowBatch(Flow& flow) {
   std::optional<std::vector<std::string>> last;
   Clock::time_point ran;
   Repeat(flow, [&] {
+    if (flow.changes) FollowStatements(flow, token(flow));
     std::vector<std::string> versions = InputVersions(*flow.query.rel);
     const bool is_blind = !is_repeatable || std::ranges::count(versions, "") > 0;
     const bool is_due = flow.trigger.interval || Clock::now() - ran >= kBlindPeriod;

@@ -6,13 +6,14 @@
 #include <mutex>
 
 #include "pipeline/update/flow_run.h"
+#include "pipeline/update/upkeep.h"
 
 namespace headrace::pipeline {
 
 /// Keeps flows up to date, each on a thread of its own.
 class Continuous {
  public:
-  Continuous(const Shared& shared, const std::vector<Flow*>& flows);
+  Continuous(const Shared& shared, AutoVacuum& vacuum, const std::vector<Flow*>& flows);
 
   using Visit = std::function<void(Flow&)>;
   using Replan = std::function<Dataset*(const Dataset&)>;
@@ -58,14 +59,12 @@ class Continuous {
   void KeepHouse();
 
   Shared shared_;
+  AutoVacuum& vacuum_;
   std::stop_source stop_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::map<catalog::TableName, Table> tables_;
   std::map<catalog::TableName, State> states_;  // By flow.
 };
-
-/// Compacts the table, if that is due and allowed.
-void KeepCompact(const Dataset& table, const std::stop_token& stop);
 
 }  // namespace headrace::pipeline

@@ -85,6 +85,12 @@ void EventLog::Add(Event event) {
   if (log_) waiting_.push_back(std::move(event));
 }
 
+void EventLog::AddWarning(Event event) {
+  const std::lock_guard lock(mutex_);
+  if (log_ && warning_hashes_.insert(std::hash<std::string>()(event.flow + event.message)).second)
+    Add(std::move(event));
+}
+
 void EventLog::AddCommitted(Event event, const std::string& key, int64_t number) {
   const std::lock_guard lock(mutex_);
   Add(std::move(event));

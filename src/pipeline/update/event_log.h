@@ -3,6 +3,7 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <set>
 #include <vector>
 
 #include "pipeline/definition.h"
@@ -23,6 +24,8 @@ class EventLog {
   void Stamp(Event& event);
 
   void Add(Event event);
+  /// Leaves it out if the update has had the same one.
+  void AddWarning(Event event);
   /// For the event of manifest `number` of the checkpoint `key`.
   void AddCommitted(Event event, const std::string& key, int64_t number);
 
@@ -44,6 +47,7 @@ class EventLog {
   std::recursive_mutex mutex_;
   std::vector<Event> waiting_;
   std::map<std::string, delta::AppVersion> waiting_numbers_;
+  std::set<size_t> warning_hashes_;
   int64_t written_count_ = 0;
   int64_t last_micros_ = 0;
   std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();

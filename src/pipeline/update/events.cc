@@ -154,6 +154,15 @@ Event StreamProgressEvent(const Flow& flow, const std::string& report) {
   return Of(flow, std::move(event));
 }
 
+Event WarningEvent(const Flow* flow, const std::string& message) {
+  return {"warning",
+          message,
+          "{}",
+          "WARN",
+          flow ? flow->name.ToString() : "",
+          flow ? flow->target.FullName() : ""};
+}
+
 Event StreamIdleEvent(const Flow& flow, int64_t micros) {
   return Of(flow, Make("stream_idle", "", {{"checkedAtMicros", micros}}));
 }

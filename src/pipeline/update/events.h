@@ -19,6 +19,9 @@ Event SchemaChangeEvent(const Dataset& table, const Schema& before, const Schema
 /// The flow is planned again, because of the change that `cause` tells of.
 Event RestartEvent(const Flow& flow, const Error& cause);
 
+/// `flow` is null for a warning of the update as a whole.
+Event WarningEvent(const Flow* flow, const std::string& message);
+
 /// What a flow did in one epoch or refresh.
 struct FlowMetrics {
   std::optional<int64_t> output_rows;

@@ -1,7 +1,9 @@
 #include "pipeline/update/flow_run.h"
 
 #include "base/cancel.h"
+#include "dataflow/changes/matching.h"
 #include "pipeline/update/remote.h"
+#include "pipeline/update/resumption.h"
 
 namespace headrace::pipeline {
 
@@ -39,6 +41,7 @@ void FlowRun::Note(const std::string& note) {
 dataflow::StreamSetup FlowRun::StreamSetup() const {
   return {engine(),
           flow.query.rel,
+          flow.streams,
           flow.mode,
           checkpoint.folder(),
           shared_.warehouse.state_budget(),
@@ -96,6 +99,9 @@ Manifest FlowRun::Seal(Manifest manifest) {
   // A remote engine has another plan for the same query.
   if (query_digest_.empty() && !remote) query_digest_ = QueryDigest(flow);
   manifest.query = query_digest_;
+  manifest.sequence = SequenceOf(flow, shared_.project);
+  if (flow.definition.once) manifest.tables = TablesReadBy(flow);
+  manifest.is_unfinished = flow.definition.once && flow.query.rel->is_stream;
   if (flow.target.replays) manifest = checkpoint.last().value();  // The sources have not moved.
   sealed_ = {rows_.exchange(0), flow.quality.Take(), deleted_rows_};
   manifest.event = FlowEvent(flow, "RUNNING", sealed_);
@@ -115,6 +121,25 @@ void FlowRun::CommitSealed(Manifest manifest, delta::Transaction transaction,
   if (!stream && !report) return;
   const std::string json = (report ? *report : stream->Report()).ToJson(flow.target.label, rows);
   events.Add(StreamProgressEvent(flow, json));
+}
+
+void FlowRun::Amend(Manifest manifest) {
+  manifest.event = FlowEvent(flow, "RUNNING");
+  const std::lock_guard lock(*flow.target.turn);
+  // Another flow of AUTO CDC may have turned on deletion vectors.
+  const delta::SnapshotPtr base = flow.changes ? flow.target.log->Latest() : checkpoint.table();
+  checkpoint.Commit(std::move(manifest), {base, "UPDATE STATE"});
+}
+
+void FlowRun::RecordEdits() {
+  if (!checkpoint.last() || std::exchange(has_recorded_edits_, true)) return;
+  Manifest manifest = *checkpoint.last();
+  manifest.stream.marks = MarksAfter(manifest.stream, flow.streams);
+  manifest.sequence = SequenceOf(flow, shared_.project);
+  if (manifest.stream.marks == checkpoint.last()->stream.marks &&
+      manifest.sequence == checkpoint.last()->sequence)
+    return;
+  Amend(std::move(manifest));
 }
 
 void FlowRun::Commit(Manifest manifest, delta::Transaction transaction) {

@@ -59,6 +59,12 @@ class FlowRun {
   void CommitSealed(Manifest manifest, delta::Transaction transaction,
                     const dataflow::EpochReport* report = nullptr);
 
+  /// Commits a changed copy of the last manifest, without an epoch.
+  void Amend(Manifest manifest);
+  /// Commits what an edit has changed of the flow's streams and sequence, if no epoch has. The next
+  /// edit is then compared with this one.
+  void RecordEdits();
+
   void Note(const std::string& note);
 
   Flow& flow;
@@ -82,6 +88,7 @@ class FlowRun {
   std::optional<int64_t> deleted_rows_;
   FlowMetrics sealed_;
   std::string query_digest_;
+  bool has_recorded_edits_ = false;
 };
 
 /// Does what a triggered update does for the flow.
@@ -91,13 +98,14 @@ void CatchUp(FlowRun& run);
 /// EpochRun::Next.
 bool RunNextEpoch(FlowRun& run, bool look);
 
+/// Whether the flow is a ONCE flow that has come to its end.
+bool HasRunOnce(const Flow& flow, const std::optional<Manifest>& last);
+
 /// One epoch of a REPLACE flow, of an AUTO CDC flow, and of a flow into a sink outside Delta.
 void ReplaceRows(FlowRun& run, const kernel::RunContext& context);
 void ApplyChanges(FlowRun& run, const kernel::RunContext& context);
 void SendRows(FlowRun& run, const kernel::RunContext& context);
 
-/// Why the flow, of AUTO CDC, cannot go on from the events that its table keeps; else empty.
-std::string ChangeMisfit(const Flow& flow);
 /// Gives a sink that takes whole epochs the one that an earlier run left undelivered, if any.
 void SendAgain(FlowRun& run);
 

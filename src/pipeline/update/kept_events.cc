@@ -2,24 +2,54 @@
 
 #include <algorithm>
 
+#include "pipeline/graph/stored_columns.h"
+
 namespace headrace::pipeline {
 
 std::string MisfitOf(const Flow& flow, const delta::Snapshot& table, const HelperTables& helpers) {
   const std::string& signature = flow.changes->signature;
   const delta::SnapshotPtr stored = helpers.Find(kEvents);
-  if (stored ? stored->metadata.description == signature : table.files.empty()) return "";
+  // Before any flow's first commit, only statements can have given it rows.
+  const std::string prefix = AppIdPrefix(flow.target, flow.target.generation);
+  const bool has_run = std::ranges::any_of(
+      table.apps, [&](const auto& app) { return app.first.starts_with(prefix); });
+  if (stored ? stored->metadata.description == signature : table.files.empty() || !has_run)
+    return "";
   return fmt::format("{} was built {}, and now the flow has {}", flow.target.label,
                      stored ? "with " + stored->metadata.description : "by other means", signature);
 }
 
-delta::SnapshotPtr OpenKeptEvents(const Flow& flow, const delta::Snapshot& table,
-                                  const EventLayout& layout, HelperTables& helpers) {
-  if (const std::string misfit = MisfitOf(flow, table, helpers); !misfit.empty()) {
-    throw Error("AUTOCDC_INCOMPATIBLE_CHANGE", "{}", misfit)
-        .Hint(fmt::format("--full-refresh {} rebuilds the table from its sources",
-                          flow.target.label));
+bool OpenKeptEvents(const Flow& flow, const delta::SnapshotPtr& table, HelperTables& helpers,
+                    const std::stop_token& stop) {
+  if (const std::string misfit = MisfitOf(flow, *table, helpers); !misfit.empty()) {
+    throw Error("AUTOCDC_INCOMPATIBLE_CHANGE", "{}", misfit).Hint(FullRefreshHint(flow.target));
   }
-  return helpers.Open(kEvents, layout.kept, flow.changes->signature);
+  ChangeTarget target = *flow.changes;
+  if (std::ranges::any_of(flow.target.flows, [&](const Flow* other) {
+        return other->changes->sequence_columns != target.sequence_columns;
+      })) {
+    target.sequence_columns.clear();
+  }
+  // Format 1 did not follow statements, so any key of it may disagree.
+  const delta::SnapshotPtr stored = helpers.Find(kEvents);
+  const bool is_unchecked = !stored || !stored->metadata.properties.Has(kTargetProperty);
+  helpers.Open(kEvents, EventLayout(target).kept, flow.changes->signature,
+               {{kTargetProperty, target.ToJson()}});
+  if ((!stored && table->files.empty()) || flow.target.reconciled_version == table->version)
+    return false;
+  delta::Log& log = *flow.target.log;
+  return Reconcile(log, table, target, helpers, {log.engine(), stop}, is_unchecked);
+}
+
+void FollowStatements(const Flow& flow, const std::stop_token& stop) {
+  Dataset& target = flow.target;
+  const std::lock_guard lock(*target.turn);
+  const delta::SnapshotPtr table = target.log->Latest();
+  if (target.reconciled_version == table->version) return;
+  HelperTables helpers(target.log->engine(), *table, target.generation);
+  if (OpenKeptEvents(flow, table, helpers, stop))
+    return helpers.CommitAlone(*target.log, table, stop);
+  target.reconciled_version = table->version;
 }
 
 int64_t TombstonesSince(const ChangePlan& plan, const delta::Snapshot& table, int64_t now_micros) {

@@ -7,17 +7,20 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr int kFormat = 1;
+constexpr int kFormat = 2;
 
 Json Encode(const dataflow::StreamState& state) {
-  Json sources = Json::object(), operators = Json::array();
+  Json sources = Json::object(), operators = Json::array(), marks = Json::array();
+  for (const auto& [key, reads, branch, is_read] : state.marks)
+    marks.push_back({{"key", key}, {"reads", reads}, {"branch", branch}, {"is_read", is_read}});
   for (const auto& [key, position] : state.positions)
     sources[key] = {{"position", Json::parse(position.json)}, {"files", position.files}};
-  for (const auto& [traits, files, first_timer, parts, filters] : state.operators) {
+  for (const auto& [traits, files, first_timer, parts, filters, streams] : state.operators) {
     operators.push_back({{"traits", traits},
                          {"files", files},
                          {"first_timer_ms", first_timer},
-                         {"filters", filters}});
+                         {"filters", filters},
+                         {"streams", streams}});
     if (!parts) continue;
     Json& list = operators.back()["parts"] = Json::array();
     for (const dataflow::StatePart& part : *parts) {
@@ -28,6 +31,7 @@ Json Encode(const dataflow::StreamState& state) {
     }
   }
   return {{"sources", sources},
+          {"streams", marks},
           {"epochs", state.epoch},
           {"last_watermark_ms", state.last_watermark_millis},
           {"watermark_ms", state.watermark_millis},
@@ -39,8 +43,12 @@ dataflow::StreamState DecodeStream(const Json& json) {
       {}, json.at("epochs"), json.at("last_watermark_ms"), json.at("watermark_ms")};
   for (const auto& [key, source] : json.at("sources").items())
     state.positions[key] = {source.at("position").dump(), source.at("files")};
+  for (const Json& mark : json.value("streams", Json::array()))
+    state.marks.push_back(
+        {mark.at("key"), mark.at("reads"), mark.at("branch"), mark.at("is_read")});
   for (const Json& op : json.at("operators")) {
     state.operators.push_back({op.at("traits"), op.at("files"), op.at("first_timer_ms")});
+    op.value("streams", Json::array()).get_to(state.operators.back().streams);
     if (!op.contains("parts")) continue;
     state.operators.back().filters = op.at("filters");
     auto& parts = state.operators.back().parts.emplace();
@@ -57,6 +65,9 @@ std::string Manifest::ToJson() const {
   json.update({{"format", kFormat},
                {"previous", previous},
                {"query", query},
+               {"sequence", {{"columns", sequence.columns}, {"formula", sequence.formula}}},
+               {"tables", tables},
+               {"unfinished", is_unfinished},
                {"plan", plan},
                {"inputs", inputs},
                {"event",
@@ -71,7 +82,7 @@ std::string Manifest::ToJson() const {
 Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
   try {
     const Json json = Json::parse(files.ReadAll(path));
-    if (json.at("format") != kFormat)
+    if (json.at("format") > kFormat)
       throw Error(kCheckpointUnreadable, "{} is from a later version of Headrace", path);
     const Json& event = json.at("event");
     return {DecodeStream(json),
@@ -85,7 +96,11 @@ Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
              .time_micros = event.at("time_micros"),
              .update_id = event.at("update_id")},
             json.at("previous"),
-            json.value("query", "")};
+            json.value("query", ""),
+            {json.value("/sequence/columns"_json_pointer, ""),
+             json.value("/sequence/formula"_json_pointer, "")},
+            json.value("tables", std::set<std::string>()),
+            json.value("unfinished", false)};
   } catch (const Json::exception& error) {
     throw Error(kCheckpointUnreadable, "{} is damaged: {}", path, error.what());
   } catch (const Error& error) {

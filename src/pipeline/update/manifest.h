@@ -1,9 +1,11 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
 #include "dataflow/stream_state.h"
+#include "pipeline/cdc/sequence_origin.h"
 #include "pipeline/update/event.h"
 
 namespace headrace::pipeline {
@@ -26,6 +28,11 @@ struct Manifest {
   int64_t previous = -1;
   /// The QueryDigest of the flow; empty in early checkpoints.
   std::string query;
+  /// Of an AUTO CDC flow. Format 1 has none.
+  SequenceOrigin sequence;
+  /// What a ONCE flow has read whole, and whether it has more of a stream to read.
+  std::set<std::string> tables;
+  bool is_unfinished = false;
 };
 
 }  // namespace headrace::pipeline

@@ -43,7 +43,7 @@ void SchemaChanges::AddFullRefreshes(Graph& graph) {
   const std::lock_guard lock(mutex_);
   for (Dataset& table : graph.datasets) {
     if (table.is_settled || table.reset || to_refresh_.erase(table.label) == 0) continue;
-    table.reset = true;
+    table.reset = table.is_reset_by_policy = true;
     ++table.generation;
   }
 }

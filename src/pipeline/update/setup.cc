@@ -52,12 +52,8 @@ void Publish(Graph& graph) {
 }
 
 void DropInactive(Graph& graph) {
-  std::vector<Relation> relations = graph.warehouse.catalog().Look([](const catalog::Names& names) {
-    std::vector<Relation> all;
-    for (const auto& schema : names.Schemas())
-      std::ranges::move(names.RelationsIn(schema), std::back_inserter(all));
-    return all;
-  });
+  std::vector<Relation> relations =
+      graph.warehouse.catalog().Look([](const catalog::Names& names) { return names.Relations(); });
   for (Relation& relation : relations) {
     if (relation.pipeline != graph.project.name || relation.name == graph.project.event_log)
       continue;

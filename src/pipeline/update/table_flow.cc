@@ -1,6 +1,7 @@
 #include "base/cancel.h"
 #include "base/query_clock.h"
 #include "delta/new_files.h"
+#include "pipeline/update/kept_events.h"
 #include "pipeline/update/remote.h"
 
 namespace headrace::pipeline {
@@ -37,11 +38,7 @@ void Replay(FlowRun& run) {
   Write(run, {QueryMicros(), run.stop});
 }
 
-}  // namespace
-
-bool RunNextEpoch(FlowRun& run, bool look) {
-  ThrowIfCanceled(run.stop);
-  if (run.remote) return run.remote->RunNextEpoch(look);
+bool RunOwnEpoch(FlowRun& run, bool look) {
   if (!run.stream) {
     if (run.flow.target.definition.sink.take) SendAgain(run);
     if (run.flow.open_sink && !run.sink) run.sink = run.flow.open_sink(run.stop);
@@ -52,15 +49,34 @@ bool RunNextEpoch(FlowRun& run, bool look) {
   return context.has_value();
 }
 
+}  // namespace
+
+bool RunNextEpoch(FlowRun& run, bool look) {
+  ThrowIfCanceled(run.stop);
+  if (run.flow.changes) FollowStatements(run.flow, run.stop);
+  const bool has_run = run.remote ? run.remote->RunNextEpoch(look) : RunOwnEpoch(run, look);
+  if (!has_run) run.RecordEdits();
+  return has_run;
+}
+
+bool HasRunOnce(const Flow& flow, const std::optional<Manifest>& last) {
+  return flow.definition.once && last && !last->is_unfinished;
+}
+
 void CatchUp(FlowRun& run) {
   const Flow& flow = run.flow;
+  if (flow.changes) FollowStatements(run.flow, run.stop);
   if (flow.target.replays) return Replay(run);
   if (flow.target.kind == Dataset::Kind::kMaterializedView) return RefreshView(run);
-  if (flow.definition.once && run.checkpoint.last()) return run.Note("ran before");
+  if (HasRunOnce(flow, run.checkpoint.last())) return run.Note("ran before");
   if (!flow.query.rel->is_stream && run.remote) return run.remote->RunBatch();
   if (!flow.query.rel->is_stream)
     return Write(run, kernel::RunContext::For(*flow.query.rel, run.stop));
   while (RunNextEpoch(run, /*look=*/false) && !flow.trigger.one_epoch) continue;
+  if (!flow.definition.once || !run.checkpoint.last()) return;
+  Manifest finished = *run.checkpoint.last();
+  finished.is_unfinished = false;
+  run.Amend(std::move(finished));
 }
 
 }  // namespace headrace::pipeline

@@ -4,12 +4,16 @@
 
 #include "base/cancel.h"
 #include "base/log.h"
+#include "base/warning_scope.h"
 #include "connectors/parsers/schema_home.h"
 #include "connectors/restarts.h"
 #include "pipeline/graph/resolution.h"
 #include "pipeline/graph/stored_columns.h"
+#include "pipeline/project/identity.h"
 #include "pipeline/update/continuous.h"
 #include "pipeline/update/fence.h"
+#include "pipeline/update/hazards.h"
+#include "pipeline/update/resumption.h"
 #include "pipeline/update/retries.h"
 #include "pipeline/update/scheduler.h"
 #include "pipeline/update/schema_changes.h"
@@ -31,11 +35,11 @@ void List(const Flow& flow, Progress& progress) {
   });
 }
 
-std::vector<Error> CheckStoredStates(const Graph& graph) {
+std::vector<Error> ResumeFlows(Graph& graph) {
   std::vector<Error> errors;
-  for (const Flow& flow : graph.flows) {
+  for (Flow& flow : graph.flows) {
     try {
-      if (!flow.target.waits) CheckStoredState(flow, graph.project);
+      if (!flow.target.waits) ResumeOrThrow(flow, graph.project);
     } catch (Error& error) {
       errors.push_back(error.At(flow.definition.place));
     }
@@ -58,6 +62,8 @@ class Update {
         shared_{warehouse, definition.project, events_, progress} {}
 
   std::vector<Error> Run(bool takes_over) {
+    const WarningScope::Listener log = Logging(nullptr);
+    const WarningScope scope(&log);
     takes_over_ = takes_over;
     events_.Add(CreateUpdateEvent(definition_.project, selection_));
     events_.Add(UpdateEvent("INITIALIZING"));
@@ -66,6 +72,8 @@ class Update {
       Requeue({FlowStatus::kFailed, FlowStatus::kSkipped, FlowStatus::kStopped});
       errors = Attempt();
     }
+    if (selection_.can_ask && !has_reset_ && std::ranges::any_of(errors, IsUnconfirmed))
+      return errors;
     const bool canceled = !errors.empty() && stop_.stop_requested();
     events_.Add(errors.empty() ? UpdateEvent("COMPLETED")
                 : canceled     ? UpdateEvent("CANCELED")
@@ -78,6 +86,7 @@ class Update {
       events_.Compact(stop_);
       storage::Overlap(warehouse_.PipelineFolder(definition_.project.name), checkpoints_.size(),
                        [&](size_t i) { checkpoints_[i].Tidy(); });
+      if (has_reset_ && definition_.project.standalone_folder.empty()) Vacuum(graphs_.back());
     } catch (...) {
       errors.push_back(CurrentError().Within("after the flows"));
     }
@@ -85,6 +94,21 @@ class Update {
   }
 
  private:
+  /// Puts warnings in the event log, each once.
+  WarningScope::Listener Logging(const Flow* flow) {
+    return [this, flow](const std::string& message) {
+      events_.AddWarning(WarningEvent(flow, message));
+    };
+  }
+
+  void Vacuum(const Graph& graph) {
+    const std::string& name = definition_.project.name;
+    storage::Overlap(warehouse_.PipelineFolder(name), graph.datasets.size(), [&](size_t i) {
+      if (graph.datasets[i].selected) vacuum_.RunIfDue(graph.datasets[i], stop_);
+    });
+    vacuum_.RunIfDue(*warehouse_.EventLogOf(name), stop_);
+  }
+
   /// Runs the queued flows. A flow whose source has other columns is planned and run again.
   std::vector<Error> Attempt() {
     std::vector<Error> errors;
@@ -96,7 +120,8 @@ class Update {
         if (has_reset_ && !definition_.project.continuous) SettleCompleted(graph);
         changes_.AddFullRefreshes(graph);
         errors = waiting_.Resolve(graph, progress_);
-        if (errors.empty()) errors = CheckStoredStates(graph);
+        if (errors.empty()) errors = ResumeFlows(graph);
+        if (errors.empty()) errors = CheckHazards(graph);
         if (!errors.empty()) break;
         RunPass(graph);
       }
@@ -166,7 +191,7 @@ class Update {
       Dataset& table = *std::ranges::find(graph.datasets, false, &Dataset::is_settled);
       changes_.AddFullRefreshes(graph);
       std::vector<Error> errors = Resolve(graph);
-      if (errors.empty()) errors = CheckStoredStates(graph);
+      if (errors.empty()) errors = ResumeFlows(graph);
       if (!errors.empty()) throw Error(errors[0]);
       if (table.waits) return nullptr;
       SetUp(graph);
@@ -181,7 +206,7 @@ class Update {
 
   /// A flow that fails for good stops the others.
   void FollowAll(const std::vector<Flow*>& flows) {
-    Continuous continuous(shared_, flows);
+    Continuous continuous(shared_, vacuum_, flows);
     continuous.Run(
         [&](Flow& flow) {
           RunFlow(flow, &continuous);
@@ -217,6 +242,8 @@ class Update {
     const std::stop_token stop = continuous ? continuous->token(flow) : stop_;
     if (stop.stop_requested()) return End(flow, FlowStatus::kStopped);
     progress_.Change(flow.label, [](FlowReport& report) { report.status = FlowStatus::kRunning; });
+    const WarningScope::Listener log = Logging(&flow);
+    const WarningScope scope(&log);
     int64_t steps = 0;
     for (int failures = 1;; ++failures) {
       const std::optional<Error> error = TryFlow(flow, continuous);
@@ -292,6 +319,7 @@ class Update {
   EventLog events_;
   Shared shared_;
   SchemaChanges changes_{shared_};
+  AutoVacuum vacuum_{warehouse_};
   bool takes_over_ = false;
   bool has_reset_ = false;
   Waiting waiting_;
@@ -318,8 +346,12 @@ std::vector<Error> RunUpdate(Warehouse& warehouse, const Definition& definition,
           .Hint("wait for it to end, or stop it");
     }
     std::string id = name;
-    if (standalone.empty())
-      warehouse.catalog().Update([&](auto& names) { id = names.AddPipeline(name); });
+    if (standalone.empty()) {
+      warehouse.catalog().Update([&](catalog::NamesEditor& names) {
+        id = names.AddPipeline(name);
+        RecordProject(definition.project, warehouse, names);
+      });
+    }
     return Update(warehouse, definition, selection, progress, stop, id).Run(WasSeized(*lock));
   } catch (...) {
     return {CurrentError()};
@@ -331,8 +363,9 @@ std::vector<Error> DryRun(Warehouse& warehouse, const Definition& definition,
   try {
     Graph graph(warehouse, definition, selection, /*resets=*/true);
     std::vector<Error> errors = Resolve(graph);
-    if (errors.empty()) errors = CheckStoredStates(graph);
+    if (errors.empty()) errors = ResumeFlows(graph);
     if (!errors.empty()) return errors;
+    static_cast<void>(CheckHazards(graph));  // For its warnings.
     for (const Flow* flow : InOrder(graph)) List(*flow, progress);
     for (const Dataset& dataset : graph.datasets) {
       if (!dataset.waits) continue;

@@ -70,7 +70,9 @@ class Refresh {
         policy_(flow_.target.definition.refresh_policy),
         plan_(flow_.query.rel),
         table_(run.checkpoint.table()),
-        redefinition_(delta::Define(table_.get(), flow_.target.wanted)) {
+        redefinition_(delta::Define(table_.get(), flow_.target.wanted)),
+        is_overwritten_(run.checkpoint.last() &&
+                        IsChangedSince(flow_.AppId(), *flow_.target.log, *table_)) {
     if (flow_.gate && !IsRepeatable(*MakeFilter(UnionAs({}, {}), KeptBy(*flow_.gate)))) {
       plan_.issue = "PLAN_NOT_DETERMINISTIC";
       plan_.reason = "an expectation drops rows by the clock or by chance";
@@ -101,12 +103,7 @@ class Refresh {
     using Kind = RefreshChoice::Kind;
     if (!IsOutdated() && !coming.commits && HasSameInputs()) return {};
     std::optional<Issue> issue = KnownIssue();
-    try {
-      if (!issue) issue = FindChanges(*run_.checkpoint.last(), coming.rows.value_or(0));
-    } catch (const Error& error) {
-      if (error.Is(storage::kStorageError)) throw;
-      return {Kind::kRecompute, error.message()};
-    }
+    if (!issue) issue = FindChanges(*run_.checkpoint.last(), coming.rows.value_or(0));
     if (issue) return {Kind::kRecompute, issue->reason};
     return {coming.rows || inputs_.Changed(*flow_.query.rel) ? Kind::kIncrement : Kind::kNothing};
   }
@@ -133,7 +130,7 @@ class Refresh {
   /// Whether its rows are not those of this definition, whatever the inputs.
   bool IsOutdated() const {
     const std::optional<Manifest>& last = run_.checkpoint.last();
-    return !last || last->plan != manifest_.plan || IsRedefined();
+    return !last || last->plan != manifest_.plan || IsRedefined() || is_overwritten_;
   }
 
   bool HasSameInputs() const {
@@ -144,6 +141,7 @@ class Refresh {
   /// What rules out an incremental refresh before the changes are looked at.
   std::optional<Issue> KnownIssue() const {
     if (!run_.checkpoint.last()) return Issue{"CHANGE_SET_MISSING", "it has not been computed"};
+    if (is_overwritten_) return Issue{"CHANGE_SET_MISSING", "another writer has changed its rows"};
     if (IsOutdated())
       return Issue{"QUERY_FINGERPRINT_CHANGED",
                    "its definition or the columns of an input changed"};
@@ -258,7 +256,12 @@ class Refresh {
       if (version < 0 || version > now->version)
         return Issue{"CHANGE_SET_MISSING", spec->name + " is another table"};
       versions.before = std::make_shared<PastRows>(*spec, now, version);
-      SetChange(*source, now, delta::RowDifference::Since(version, *spec->log, *now), spec->zone);
+      try {
+        SetChange(*source, now, delta::RowDifference::Since(version, *spec->log, *now), spec->zone);
+      } catch (const Error& error) {
+        if (!delta::IsPastGone(error)) throw;
+        return Issue{"CHANGE_SET_MISSING", error.message()};
+      }
       for (const auto& rows : {versions.added, versions.removed})
         changed_rows += rows ? rows->EstimateRows() : 0;
     }
@@ -377,7 +380,7 @@ class Refresh {
                Issue{"CHANGE_SET_MISSING", "the view lacks a row that it should lose"};
     } catch (const Error& error) {
       // History may be gone, and a pair of rows that never were there together may fail a cast.
-      if (error.Is(kCanceled) || error.Is(kExpectationViolation) ||
+      if (error.Is(kCanceled) || error.Is(kExpectationViolation) || error.Is("INTERNAL_ERROR") ||
           error.Is(storage::kStorageError) || error.Is(delta::kConflict) ||
           error.error_class().ends_with("_UNAVAILABLE"))
         throw;
@@ -401,6 +404,7 @@ class Refresh {
   ViewPlan plan_;
   delta::SnapshotPtr table_;
   delta::Actions redefinition_;
+  bool is_overwritten_;
   Manifest manifest_;
   std::vector<Input> pinned_;
   Derivative inputs_;

@@ -21,6 +21,7 @@ class Warehouse {
   Warehouse(std::shared_ptr<storage::FileSystem> files, std::string root,
             std::vector<storage::Mount> mounts = {}, kernel::Engine::Limits limits = {});
 
+  const std::string& root() const { return root_; }
   const kernel::Engine& engine() const { return engine_; }
   storage::FileSystem& files() const { return engine_.files(); }
   /// What the user allows; 0 for most of the machine's.

@@ -133,11 +133,12 @@ Json GetPipeline(const Call& call) {
 Json StartUpdate(const Call& call) {
   const auto runner = RunnerOf(call);
   const Json body = call.body.empty() ? Json::object() : ParseJson(call.body, "the request");
-  const Fields given =
-      Fields(body).Allow({"full_refresh", "refresh_selection", "full_refresh_selection", "cause"});
-  const pipeline::Selection selection{given["refresh_selection"].Texts(),
-                                      given["full_refresh_selection"].Texts(),
-                                      FlagOf(given["full_refresh"])};
+  const Fields given = Fields(body).Allow(
+      {"full_refresh", "refresh_selection", "full_refresh_selection", "confirmed", "cause"});
+  const pipeline::Selection selection{.refresh = given["refresh_selection"].Texts(),
+                                      .full_refresh = given["full_refresh_selection"].Texts(),
+                                      .full_refresh_all = FlagOf(given["full_refresh"]),
+                                      .is_confirmed = FlagOf(given["confirmed"])};
   if (selection.full_refresh_all && !(selection.refresh.empty() && selection.full_refresh.empty()))
     throw given["full_refresh"].Invalid("is of all tables, and goes with no selection");
   if (const auto id = runner->Start({Excerpt(given["cause"].TextOr("API_CALL")), selection}))

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/uuid.h"
+#include "pipeline/project/identity.h"
 #include "pipeline/update/update.h"
 #include "server/json.h"
 #include "server/pipelines/snapshot.h"
@@ -88,7 +89,7 @@ std::vector<Deployment> Deployments(Warehouse& warehouse) {
 
 std::vector<std::string> Deploy(Warehouse& warehouse, const pipeline::ProjectRequest& request,
                                 bool removes) {
-  std::vector<PipelineSpec> specs = ReadSpecs(request);
+  std::vector<PipelineSpec> specs = ReadSpecs(request, warehouse);
   std::map<std::string, Deployment> old = Covered(warehouse, specs, request.pipeline.empty());
   if (removes && old.empty())
     throw Error("RESOURCE_DOES_NOT_EXIST", "{} is not deployed", specs[0].project.name);
@@ -113,6 +114,7 @@ std::vector<std::string> Deploy(Warehouse& warehouse, const pipeline::ProjectReq
                                 snapshot.file_count(), snapshot.file_count() == 1 ? "" : "s"));
   }
   warehouse.catalog().Update([&](catalog::NamesEditor& names) {
+    for (const PipelineSpec& spec : specs) RecordProject(spec.project, warehouse, names);
     for (const Deployment& deployment : stored)
       names.PutRecord(kKind, deployment.pipeline, JsonText(deployment));
     for (const auto& [name, deployment] : old) names.RemoveRecord(kKind, name);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/uuid.h"
 #include "delta/transaction.h"
+#include "pipeline/project/identity.h"
 #include "pipeline/update/update.h"
 
 namespace headrace::server {
@@ -158,6 +159,7 @@ Runner::Outcome Runner::Run(const Attempt& attempt, const Hosted& hosted,
     around_.journal.Announce(attempt.update_id, {{"cause", attempt.cause}});
     around_.journal.Begin();
     Project project = hosted.deployment ? spec.project : LoadProject(spec.request);
+    Identify(project, around_.warehouse);
     if (project.name != name_) {
       throw Error("PIPELINE_SPEC_INVALID", "the pipeline is now called '{}'", project.name)
           .Hint("start the server again");

@@ -2,6 +2,7 @@
 
 #include "connect/connect.h"
 #include "pipeline/ingestion.h"
+#include "pipeline/project/identity.h"
 #include "pipeline/project/location.h"
 #include "pipeline/project/substitution.h"
 #include "server/pipelines/bundle_jobs.h"
@@ -39,10 +40,11 @@ std::vector<PipelineSpec> SpecsOfBundle(const pipeline::Bundle& bundle, ProjectR
 
 }  // namespace
 
-std::vector<PipelineSpec> ReadSpecs(const ProjectRequest& request) {
+std::vector<PipelineSpec> ReadSpecs(const ProjectRequest& request, pipeline::Warehouse& warehouse) {
   const std::filesystem::path path = pipeline::LocateProject(request.path);
   if (pipeline::IsBundle(path)) return SpecsOfBundle(ReadBundle(path, request), request);
   PipelineSpec spec = SpecOf(request);
+  Identify(spec.project, warehouse);
   if (Lower(path.extension().string()) == ".json" && !is_directory(path))
     AddNotifications(spec, Setting::Load(path)["notifications"]);
   return {spec};

@@ -43,7 +43,8 @@ struct PipelineSpec {
 };
 
 /// Of the project's pipeline; for a bundle, of each of them unless the request picks one.
-std::vector<PipelineSpec> ReadSpecs(const pipeline::ProjectRequest& request);
+std::vector<PipelineSpec> ReadSpecs(const pipeline::ProjectRequest& request,
+                                    pipeline::Warehouse& warehouse);
 
 /// Runs or parses the project's code.
 pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project);

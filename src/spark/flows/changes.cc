@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "functions/rebinding.h"
+#include "pipeline/cdc/settled_events.h"
 #include "pipeline/cdc/snapshot_series.h"
 #include "pipeline/update/kept_events.h"
 #include "spark/flows/flows.h"
@@ -28,8 +29,14 @@ class Epoch {
         layout_(plan_),
         names_(plan_, layout_),
         table_(flow_.target.log->Latest()),
-        helpers_(work.run.engine(), *table_, flow_.target.generation),
-        kept_(OpenKeptEvents(flow_, *table_, layout_, helpers_)) {}
+        helpers_(work.run.engine(), *table_, flow_.target.generation) {
+    OpenKeptEvents(flow_, table_, helpers_, work.run.stop);
+    kept_ = helpers_.Find(pipeline::kEvents);
+    if (helpers_.Find(pipeline::kSettled)) {
+      throw Unsupported("AUTO CDC on Spark into a table whose rows a statement has changed")
+          .Hint("run it without --on, or give the table a full refresh");
+    }
+  }
 
   bool Apply(RelPtr rows, const pipeline::Manifest& manifest) {
     if (plan_.snapshots) {

@@ -5,6 +5,7 @@ import { once } from "../clicks";
 import type { Fault, Pipeline, Selection } from "../model";
 import { FaultBox } from "../parts/FaultBox";
 import { pollNow } from "../poll";
+import { Confirmation } from "./Confirmation";
 
 interface Props {
   pipeline: Pipeline;
@@ -15,16 +16,25 @@ interface Props {
 export function Controls({ pipeline, dataset }: Props): VNode | null {
   const question = useRef<HTMLDialogElement>(null);
   const [fault, setFault] = useState<Fault>();
+  const [started, setStarted] = useState<{ id: string; selection: Selection }>();
   if (!pipeline.can_run) return null;
 
-  const post = (action: string, body: object): void => {
+  const path = `${PIPELINES}/${pipeline.pipeline_id}`;
+  const post = <T,>(action: string, body: object, take?: (answer: T) => void): void => {
     setFault(undefined);
-    call(`${PIPELINES}/${pipeline.pipeline_id}/${action}`, body).then(pollNow, (error) =>
-      setFault(faultOf(error)),
-    );
+    call<T>(`${path}/${action}`, body)
+      .then(take)
+      .then(pollNow, (error) => setFault(faultOf(error)));
   };
-  const start = (selection: Selection): void =>
-    post("updates", { ...selection, cause: "USER_ACTION" });
+  const start = (selection: Selection, confirmed = false): void =>
+    post<{ update_id: string }>(
+      "updates",
+      { ...selection, confirmed, cause: "USER_ACTION" },
+      ({ update_id }) => setStarted({ id: update_id, selection }),
+    );
+  const hasFailed = pipeline.latest_updates.some(
+    ({ update_id, state }) => update_id === started?.id && state === "FAILED",
+  );
   const refreshInFull = (): void => {
     question.current?.close();
     start(dataset ? { full_refresh_selection: [dataset] } : { full_refresh: true });
@@ -51,11 +61,20 @@ export function Controls({ pipeline, dataset }: Props): VNode | null {
         {dataset ? "Full refresh of table…" : "Full refresh…"}
       </button>
       {fault && <FaultBox fault={fault} />}
+      {started && hasFailed && (
+        <Confirmation
+          path={`${path}/updates/${started.id}`}
+          answer={(agrees) => {
+            setStarted(undefined);
+            if (agrees) start(started.selection, true);
+          }}
+        />
+      )}
       <dialog ref={question} aria-label="Full refresh">
         <h2>Rebuild {dataset ?? `all tables of ${pipeline.name}`} from the start?</h2>
         <p>
-          A full refresh empties a table first. Rows that the sources no longer hold will not come
-          back.
+          A full refresh empties a table first. If a source no longer holds all its rows, you are
+          asked again.
         </p>
         <div class="row">
           <button onClick={() => question.current?.close()}>Cancel</button>

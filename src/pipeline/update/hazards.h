@@ -1,0 +1,25 @@
+#pragma once
+
+#include "pipeline/graph/graph.h"
+
+// What an update does only once the user has agreed: lose rows for good, or append them twice.
+namespace headrace::pipeline {
+
+inline constexpr std::string_view kFullRefreshNotConfirmed = "FULL_REFRESH_NOT_CONFIRMED";
+inline constexpr std::string_view kNewFlowNotConfirmed = "NEW_FLOW_NOT_CONFIRMED";
+
+/// For a table that is to be reset: the rows that it has and that its sources could not give again,
+/// a sentence for each source.
+std::vector<std::string> LossesOf(const Dataset& table);
+
+/// For any other: a sentence for each new flow that reads what a flow of another name has written
+/// to it, which has left the code.
+std::vector<std::string> RepeatsOf(const Dataset& table, const Graph& graph);
+
+/// Warns of the hazards of a resolved graph. Returns a refusal if there are any, unless the user
+/// has agreed.
+std::vector<Error> CheckHazards(const Graph& graph);
+
+bool IsUnconfirmed(const Error& error);
+
+}  // namespace headrace::pipeline

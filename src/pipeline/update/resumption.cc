@@ -1,0 +1,108 @@
+#include "pipeline/update/resumption.h"
+
+#include "dataflow/changes/fit.h"
+#include "dataflow/changes/matching.h"
+#include "pipeline/graph/remote_engine.h"
+#include "pipeline/update/flow_run.h"
+#include "pipeline/update/kept_events.h"
+
+namespace headrace::pipeline {
+namespace {
+
+constexpr const char* kStateIncompatible = "STREAMING_STATE_INCOMPATIBLE";
+constexpr const char* kChangesIncompatible = "AUTOCDC_INCOMPATIBLE_CHANGE";
+
+std::optional<Obstacle> MatchStreams(Flow& flow, const dataflow::StreamState& state) {
+  try {
+    auto [query, inputs] =
+        dataflow::MatchStreams(flow.query.rel, flow.mode, state, flow.CheckpointFolder());
+    flow.query.rel = std::move(query);
+    flow.streams = std::move(inputs);
+    return std::nullopt;
+  } catch (const Error& error) {
+    if (error.Is(storage::kStorageError) || error.Is(kCheckpointUnreadable)) throw;
+    return Obstacle{error.error_class(), error.message(), error.hint()};
+  }
+}
+
+std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamState& state,
+                                      const Project& project) {
+  if (const std::string misfit = EngineMisfit(state, project); !misfit.empty())
+    return Obstacle{"STREAMING_STATE_INCOMPATIBLE.OTHER_ENGINE", misfit};
+  // Outside a pipeline, Spark lets the delay of a watermark change.
+  const bool compares_delays = project.standalone_folder.empty();
+  const dataflow::StateFit fit = FitOf(state, {flow.query.rel, flow.mode}, compares_delays);
+  if (fit.misfit.empty()) return std::nullopt;
+  if (!fit.obstacle.empty() || project.remote) {
+    return Obstacle{kStateIncompatible, fit.obstacle.empty() ? fit.misfit : fit.obstacle,
+                    "undo the change"};
+  }
+  if (flow.target.keeps_state) return std::nullopt;
+  return Obstacle{kStateIncompatible, fit.misfit,
+                  "use --keep-state, as `headrace plan` describes it", true};
+}
+
+std::optional<Obstacle> SequenceObstacle(const Flow& flow, const SequenceOrigin& was,
+                                         const Project& project) {
+  const SequenceOrigin is = SequenceOf(flow, project);
+  if (was == SequenceOrigin() || is == SequenceOrigin() || flow.target.keeps_state)
+    return std::nullopt;
+  const bool by_formula = !was.formula.empty() && !is.formula.empty();
+  const auto text = by_formula ? &SequenceOrigin::formula : &SequenceOrigin::columns;
+  if (was.*text == is.*text) return std::nullopt;
+  return Obstacle{kChangesIncompatible,
+                  fmt::format("its sequence changed from [{}] to [{}]", was.*text, is.*text),
+                  "use --keep-state if the new sequences compare with the stored ones", true};
+}
+
+}  // namespace
+
+std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
+                               const Project& project) {
+  if (HasRunOnce(flow, last)) return std::nullopt;
+  const Dataset& table = flow.target;
+  if (flow.changes && table.stored && !table.reset) {
+    const HelperTables helpers(table.log->engine(), *table.stored, table.generation);
+    if (const std::string misfit = MisfitOf(flow, *table.stored, helpers); !misfit.empty())
+      return Obstacle{kChangesIncompatible, misfit, "undo the change"};
+  }
+  std::optional<Obstacle> obstacle;
+  if (flow.query.rel->is_stream) {
+    obstacle = MatchStreams(flow, last ? last->stream : dataflow::StreamState());
+    if (!obstacle && last) obstacle = StateObstacle(flow, last->stream, project);
+  }
+  return obstacle || !last ? obstacle : SequenceObstacle(flow, last->sequence, project);
+}
+
+void ResumeOrThrow(Flow& flow, const Project& project) {
+  const Dataset& table = flow.target;
+  if (!flow.query.rel || (!flow.query.rel->is_stream && !flow.changes) || table.replays) return;
+  const std::optional<Obstacle> obstacle = Resume(flow, StoredManifest(flow), project);
+  if (!obstacle) return;
+  const std::string afresh = fmt::format(
+      "use --full-refresh {}, which starts again from what the sources still hold", table.label);
+  throw Error(obstacle->error_class, "{} cannot go on from its stored state: {}", flow.label,
+              obstacle->reason)
+      .Hint(!project.standalone_folder.empty() ? "undo the change, or give a new checkpointLocation"
+            : obstacle->way_out.empty()        ? afresh
+                                               : obstacle->way_out + ", or " + afresh);
+}
+
+SequenceOrigin SequenceOf(const Flow& flow, const Project& project) {
+  if (!flow.changes || flow.changes->written.from_snapshot) return {};
+  SequenceOrigin origin = SequenceOrigin::Of(*flow.changes->sequence, *flow.query.rel);
+  // A remote engine has other names for the same functions.
+  if (project.remote) origin.formula.clear();
+  return origin;
+}
+
+std::set<std::string> TablesReadBy(const Flow& flow) {
+  std::set<std::string> tables;
+  ForEachRel(*flow.query.rel, [&](const kernel::Rel& rel) {
+    const auto* scan = rel.As<kernel::Scan>();
+    if (scan && !scan->source->is_stream()) tables.insert(scan->source->Describe());
+  });
+  return tables;
+}
+
+}  // namespace headrace::pipeline
