@@ -87,6 +87,10 @@ constexpr KeyRule kPipelines[] = {
     Switch("pipelines.enableTypeWidening", "false", "Columns widen with their queries"),
     Switch("pipelines.dropInactiveTables", "false",
            "An update drops the tables that the pipeline no longer defines"),
+    Switch("headrace.fullRefresh.allowLoss", "false",
+           "A full refresh that loses rows goes on without asking"),
+    Switch("spark.databricks.delta.withEventTimeOrder.enabled", "false",
+           "The default of the Delta stream option `withEventTimeOrder`"),
     Honoured("pipelines.maxFlowRetryAttempts").Note("Retries of a flow in production"),
     Honoured("pipelines.numUpdateRetryAttempts").Note("Retries of an update in production"),
     Honoured("spark.sql.pipelines.execution.watchdog.minRetryTime", "5")
