@@ -1,12 +1,15 @@
 #include "functions/cast.h"
 
 #include <algorithm>
+#include <atomic>
 
+#include "base/log.h"
 #include "functions/binding/call.h"
 #include "functions/casts/cell.h"
 #include "functions/casts/implicit.h"
 #include "functions/casts/rules.h"
 #include "functions/casts/special_times.h"
+#include "functions/text/utf8.h"
 #include "types/calendar.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"
@@ -64,6 +67,15 @@ kernel::ScalarBody CastBody(const DataType& from, const DataType& to, const Cast
   if (from.IsFloating() && to.Is(kDecimal)) {
     return CastRows(rules, [to](Cell value) {
       return DoubleToDecimal(value.real(), to.precision(), to.scale());
+    });
+  }
+  if (from.Is(kBinary) && to.Is(kString)) {
+    return CastRows(rules, [](Cell value) -> std::optional<Text> {
+      static std::atomic_flag warned;
+      if (IsValidUtf8(value.text())) return value.text();
+      if (!warned.test_and_set())
+        Warn("a cast to STRING met bytes that are not UTF-8; `decode` reads other character sets");
+      return std::nullopt;
     });
   }
   return CastRows(rules, [](Cell) { return Whole(); });

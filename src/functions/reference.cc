@@ -14,7 +14,7 @@ In a signature, `[x]` is optional, `...` repeats and `= v` is a default. An argu
 ## Limits and differences
 
 - A function makes no string of more than 1 GiB and no array of more than 67,108,864 elements.
-- A STRING is always valid UTF-8: a cast from BINARY replaces bad bytes with U+FFFD.
+- A STRING is UTF-8. A cast from BINARY gives U+FFFD for each bad sequence, as Spark shows it, and warns. `is_valid_utf8` and its kin look at the bytes under the cast.
 - Percentiles, `mode`, `skewness`, `kurtosis`, `corr`, `covar_*` and most `regr_*` hold each group's values in memory.
 - `exp`, the trigonometric functions and sums of doubles may differ from the JVM's in the last digit. Doubles print as on Java 17.
 - Under `spark.sql.legacy.timeParserPolicy = LEGACY`, these are refused: reading `W` and `F`, zone names other than `UTC`, `GMT`, `CET`, `JST` and those of the contiguous United States, weeks before 1583, and writing a zone before 1900.

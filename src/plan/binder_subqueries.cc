@@ -30,6 +30,10 @@ ExprPtr RowIn(const std::vector<ExprPtr>& values, const DraftPtr& rows) {
   using kernel::Op;
   std::vector<ExprPtr> tests;
   for (size_t i = 0; i < values.size(); ++i) {
+    if (DependsOnChance(*values[i])) {
+      throw Unsupported("a random value in a row that IN looks for in a subquery")
+          .Hint("select it in a subquery first");
+    }
     tests.push_back(MakeTest(Op::kEqual, {values[i], rows->added[i].Ref()}));
   }
   const ExprPtr equal = Connected(Op::kAnd, tests);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "functions/coercion.h"
 #include "kernel/evaluator.h"
@@ -112,6 +113,23 @@ kernel::Column Unify(std::vector<std::vector<ExprPtr>>& rows, size_t at, const S
   return column;
 }
 
+/// The rows of `stored` under the names of `original`, of which it holds a result. A Table with an
+/// input stands for this, so that a cached DataFrame's columns stay those of its ancestors.
+Relation InPlaceOf(const RelationPtr& original, const Relation& stored) {
+  std::set<kernel::ColumnId> seen;
+  std::vector<kernel::Column> columns;
+  kernel::Project project;
+  for (size_t i = 0; i < original->columns.size(); ++i) {
+    if (!seen.insert(original->columns[i].column.id).second) continue;
+    columns.push_back(original->columns[i].column);
+    project.exprs.push_back(stored.columns.at(i).column.Ref());
+  }
+  return {MakeDraft(std::move(project), {stored.draft}, std::move(columns)),
+          original->columns,
+          {},
+          {original}};
+}
+
 }  // namespace
 
 Relation Resolve(const sql::Table& node, const sql::Query& query, const Context& context) {
@@ -132,6 +150,7 @@ Relation Resolve(const sql::Table& node, const sql::Query& query, const Context&
   Relation relation = source ? RelationOf(*source)
                       : view ? ReadView(*view, request, context)
                              : RelationOf(std::get<ResolvedQuery>(found.content));
+  if (!query.inputs.empty()) return InPlaceOf(Resolve(*query.inputs[0], context), relation);
   Qualify(relation, found.full_name.empty() ? node.name : found.full_name);
   return relation;
 }

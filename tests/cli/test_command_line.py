@@ -113,3 +113,10 @@ def test_settings_file(project):
     error = project.fails("run")
     assert "spark-pipeline.yml:5:" in error
     assert "did you mean `catalog`?" in error
+
+
+def test_a_cast_of_bytes_that_are_not_text_warns_once(project):
+    query = "SELECT string(b) s FROM VALUES (x'61'), (x'61ff'), (x'ff') t(b)"
+    out, err = project.call("sql", query, "--format", "csv")
+    assert out.split() == ["s", "a", "a\ufffd", "\ufffd"]
+    assert err.count("not UTF-8") == 1

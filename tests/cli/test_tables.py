@@ -191,3 +191,17 @@ def test_show(project):
     assert project.column("SHOW COLUMNS IN t") == ["a", "b"]
     assert project.sql("SHOW TBLPROPERTIES t ('team')") == [("team", "maps")]
     assert ("team", "maps") in project.sql("SHOW TBLPROPERTIES t")
+
+
+def test_seeded_values_follow_the_order_of_the_rows_in_several_files(project):
+    project.sql("CREATE TABLE t AS SELECT id FROM range(0)")
+    for start in range(0, 800_000, 200_000):
+        project.sql(f"INSERT INTO t SELECT id FROM range({start}, {start + 200_000})")
+    queries = [
+        "SELECT sum(id) FROM {} WHERE rand(7) < 0.5",
+        "SELECT sum(id * (m % 7)) FROM (SELECT id, monotonically_increasing_id() m FROM {})",
+        "SELECT sum(id * (n % 7)) FROM "
+        "(SELECT id, row_number() OVER (ORDER BY monotonically_increasing_id()) n FROM {})",
+    ]
+    for query in queries:
+        assert len({project.column(query.format("t"))[0] for _ in range(3)}) == 1, query

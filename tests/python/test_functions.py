@@ -54,6 +54,20 @@ def test_a_function_that_is_an_operand_is_called_once_for_a_row(spark):
     assert all(pair.a == pair.b for pair in pairs)
 
 
+def test_a_cached_frame_keeps_its_random_values_until_its_input_changes(spark):
+    spark.range(3).write.saveAsTable("seats")
+    seats = spark.table("seats")
+    token = F.udf(lambda _: os.urandom(8).hex())
+    tickets = seats.select("id", F.expr("uuid()").alias("a"), token("id").alias("b")).cache()
+    first = sorted(tickets.collect())
+    assert tickets.where(seats.id == 1).collect() == first[1:2]
+    assert tickets.alias("x").join(tickets.alias("y"), ["a", "b"]).count() == 3
+    spark.range(3, 4).write.mode("append").saveAsTable("seats")
+    second = sorted(tickets.collect())
+    assert [row.id for row in second] == [0, 1, 2, 3]
+    assert set(tickets.unpersist().collect()).isdisjoint(second)
+
+
 def test_pandas_sees_times_in_the_sessions_zone(spark):
     spark.udf.register("hours", F.pandas_udf(lambda times: times.dt.hour, "int"))
     spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")

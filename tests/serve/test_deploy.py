@@ -172,3 +172,13 @@ def test_wrong_settings_are_refused_at_their_place(project, text, words):
         error = project.fails(*command)
         assert words in error
         assert "databricks.yml:" in error
+
+
+def test_the_server_refuses_a_setting_by_name(project, serve):
+    project.write("databricks.yml", bundle("configuration: {spark.sql.caseSensitive: 'true'}"))
+    project.write("etl.sql", tagged("a"))
+    assert "`spark.sql.caseSensitive`" in project.fails("deploy")
+    body = {"statement": "SET spark.sql.caseSensitive = true"}
+    status, text, _ = serve().fetch("/api/headrace/sql", body)
+    assert status == 400
+    assert "`spark.sql.caseSensitive`" in text

@@ -65,6 +65,7 @@ sql::QueryPtr Translator::Query(const Message& relation) {
   }
   const auto id = relation["common"].IntIfAny("plan_id");
   if (!id) return query;
+  query = context_.WithCache(*id, query);
   // A relation that changes no row, such as a hint, leaves its input's id in place.
   if (query->plan_id) query = sql::MakeQuery(sql::Repartition{}, {query});
   return sql::WithPlanId(*query, *id);

@@ -38,6 +38,8 @@ class PlanContext {
   virtual DataSources& data_sources() = 0;
   /// A DataFrame that the server keeps for the client.
   virtual sql::QueryPtr FindFrame(const std::string& id) = 0;
+  /// `query`, with its stored rows if the client has cached the DataFrame and that shows.
+  virtual sql::QueryPtr WithCache(int64_t plan_id, const sql::QueryPtr& query) = 0;
   /// Has the one row of `metrics` reported with the result.
   virtual void Observe(const std::string& name, const sql::QueryPtr& metrics) = 0;
 };

@@ -132,6 +132,7 @@ void AnswerAnalysis(Request& request, const Message& question, const Draft& resp
     for (const std::string& path : InputFiles(request, *resolve().rel)) out.AddText("files", path);
   } else if (kind == "get_storage_level" || kind.ends_with("persist")) {
     request.session().WithKept([&](Kept& kept) { AnswerStorageLevel(kept, kind, m, out); });
+    request.session().DropUnusedCaches();
   } else {
     throw question.Refusal("analyze", "analysis");
   }

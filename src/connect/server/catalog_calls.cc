@@ -238,6 +238,7 @@ Rows AnswerCatalogCall(Request& request, const Message& call) {
       kept.cached_tables.clear();
       kept.storage_levels.clear();
     });
+    request.session().DropUnusedCaches();
     return {};
   }
   if (std::optional<Rows> rows = AnswerTableCall(request, kind, m)) return *std::move(rows);

@@ -35,9 +35,15 @@ struct DatasetCall {
 
 /// What a client has had its session remember.
 struct Kept {
-  /// Marks that change nothing but what the client is told: storage levels by plan id, and tables.
+  /// What the client has marked as cached: storage levels by plan id, and tables.
   std::map<int64_t, Message> storage_levels;
   std::set<std::string> cached_tables;
+  /// The rows of those marked DataFrames that could not be computed again, by plan id.
+  struct Cache {
+    sql::QueryPtr rows;
+    std::string input_versions;
+  };
+  std::map<int64_t, Cache> caches;
   /// Checkpoints, by id.
   std::map<std::string, sql::QueryPtr> frames;
   /// The pipelines that Spark's own runner is defining, by id.
@@ -87,6 +93,8 @@ class ClientSession {
   /// A query of `source`, in place of any earlier one that was offered under the name.
   sql::QueryPtr Offer(const std::string& name, const kernel::SourcePtr& source);
   void Withdraw(const std::string& name) { offered_->Remove(name); }
+  /// Frees the rows of the DataFrames that are no longer marked as cached.
+  void DropUnusedCaches();
 
   /// Lets queries in `scope` call the Python functions and sources, under its present settings.
   void OfferFunctions(pipeline::Scope& scope) const;
@@ -133,6 +141,8 @@ class Request final : public PlanContext {
   DatasetCall* dataset_call() const { return call_.get(); }
 
   sql::QueryPtr Translate(const Message& relation) { return Translator(*this).Query(relation); }
+  /// For a query that is kept, and so may outlive a cache.
+  void IgnoreCaches() { reads_caches_ = false; }
   plan::ResolvedQuery Resolve(const sql::QueryPtr& query);
   plan::ResolvedQuery Resolve(const Message& relation) { return Resolve(Translate(relation)); }
   /// Hands over the rows in order.
@@ -148,6 +158,7 @@ class Request final : public PlanContext {
   std::string NameTableFunction(const Message& function) override;
   DataSources& data_sources() override { return session_.data_sources(); }
   sql::QueryPtr FindFrame(const std::string& id) override;
+  sql::QueryPtr WithCache(int64_t plan_id, const sql::QueryPtr& query) override;
   void Observe(const std::string& name, const sql::QueryPtr& metrics) override;
 
   /// What `observe` asks for in the plans translated so far, by name.
@@ -161,6 +172,7 @@ class Request final : public PlanContext {
   std::stop_token stop_;
   /// Whether Spark's own pipeline runner sent it from inside a dataset function.
   bool from_flow_ = false;
+  bool reads_caches_ = true;
   std::map<std::string, sql::QueryPtr> observations_;
 };
 

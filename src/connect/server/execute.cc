@@ -38,6 +38,7 @@ void CreateView(Request& request, const Message& view) {
     return request.session().global_views().Add(view.Text("name"), request.Resolve(view["input"]),
                                                 view.Bool("replace"));
   }
+  request.IgnoreCaches();
   const sql::CreateView create{.name = sql::ParseName(view.Text("name")),
                                .temporary = true,
                                .or_replace = view.Bool("replace"),

@@ -9,6 +9,7 @@
 #include "functions/casts/rules.h"
 #include "functions/collections/elements.h"
 #include "functions/encodings/murmur.h"
+#include "kernel/row_order.h"
 
 namespace headrace::functions {
 namespace {
@@ -100,9 +101,12 @@ class Twister {
   std::mt19937 engine_;
 };
 
-ExprPtr Volatile(const ExprPtr& expr) {
+/// If `repeats`, the same rows get the same values in another run.
+ExprPtr Volatile(const ExprPtr& expr, bool repeats) {
   kernel::Call node = *expr->As<kernel::Call>();
   node.deterministic = false;
+  if (repeats)
+    node.body = std::make_shared<const kernel::ScalarBody>(kernel::InRowOrder{node.body});
   return kernel::MakeExpr(node, expr->type, expr->nullable, expr->args);
 }
 
@@ -110,7 +114,8 @@ ExprPtr Volatile(const ExprPtr& expr) {
 template <class Source = Random>
 ExprPtr Draw(Call& call, size_t seed_index, void (*draw)(Row&, std::type_identity_t<Source>&)) {
   uint64_t seed = uint64_t{std::random_device()()} << 32 | std::random_device()();
-  if (call.args.size() > seed_index) {
+  const bool seeded = call.args.size() > seed_index;
+  if (seeded) {
     if (!kernel::IsConstant(*call.args[seed_index])) {
       throw Error("SEED_EXPRESSION_IS_UNFOLDABLE", "the seed of `{}` must be a constant",
                   call.name);
@@ -122,7 +127,8 @@ ExprPtr Draw(Call& call, size_t seed_index, void (*draw)(Row&, std::type_identit
   return Volatile(call.Map([draw, random = std::make_shared<Source>(seed)](Row& row) {
     const std::lock_guard lock(random->mutex);
     draw(row, *random);
-  }));
+  }),
+                  seeded);
 }
 
 /// Unlike their common type, this is one of the two.
@@ -189,13 +195,14 @@ constexpr Function kFunctions[] = {
      [](Call& call) {
        call.text = "uuid()";
        if (!call.args.empty()) return Draw<Twister>(call, 0, SeededUuid);
-       return Volatile(call.Map(kString, {}, NewUuid));
+       return Volatile(call.Map(kString, {}, NewUuid), /*repeats=*/false);
      }},
     {"monotonically_increasing_id() -> BIGINT",
      "A number, from 0, that no other row of the run gets.",
      [](Call& call) {
        return Volatile(
-           call.Map([next = std::make_shared<std::atomic<int64_t>>()] { return (*next)++; }));
+           call.Map([next = std::make_shared<std::atomic<int64_t>>()] { return (*next)++; }),
+           /*repeats=*/true);
      }},
 };
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 
 #include "base/error.h"
@@ -8,12 +9,20 @@
 #include "kernel/duck/lowering.h"
 #include "kernel/duck/scan.h"
 #include "kernel/duck/types.h"
+#include "kernel/row_order.h"
 
 namespace headrace::kernel::duck {
 namespace {
 
 using duckdb::make_uniq;
 using NodePtr = duckdb::unique_ptr<duckdb::QueryNode>;
+
+/// DuckDB runs an OFFSET on one thread, and moves no filter past it.
+void AddBarrier(duckdb::SelectNode& select) {
+  auto modifier = make_uniq<duckdb::LimitModifier>();
+  modifier->offset = make_uniq<duckdb::ConstantExpression>(duckdb::Value::BIGINT(0));
+  select.modifiers.push_back(std::move(modifier));
+}
 
 }  // namespace
 
@@ -57,9 +66,20 @@ Lowering::SelectPtr Lowering::SelectFrom(TablePtr table, std::span<const Column>
   return select;
 }
 
+Lowering::SelectPtr Lowering::SelectFor(std::span<const ExprPtr> exprs, const Rel& input) {
+  if (std::ranges::none_of(exprs, DependsOnRowOrder)) return SelectFrom(From(input), {});
+  SelectPtr rows = SelectFrom(From(input), input.output);
+  AddBarrier(*rows);
+  SelectPtr select = SelectFrom(
+      Named(make_uniq<duckdb::SubqueryRef>(StatementOf(std::move(rows))), input.output), {});
+  AddBarrier(*select);
+  return select;
+}
+
 Lowering::TablePtr Lowering::Extended(const Rel& input, std::span<const ExprPtr> exprs,
                                       std::vector<Column>& added) {
-  SelectPtr select = SelectFrom(From(input), input.output);
+  SelectPtr select = SelectFor(exprs, input);
+  select->select_list = LowerAll(RefsOf(input.output));
   std::vector<Column> columns = input.output;
   for (const ExprPtr& expr : exprs) {
     select->select_list.push_back(Lower(*expr));
@@ -96,13 +116,14 @@ NodePtr Lowering::Node(const Values& values, const Rel& rel) {
 }
 
 NodePtr Lowering::Node(const Filter& filter, const Rel& rel) {
-  SelectPtr select = SelectFrom(From(*rel.inputs[0]), rel.output);
+  SelectPtr select = SelectFor({&filter.condition, 1}, *rel.inputs[0]);
+  select->select_list = LowerAll(RefsOf(rel.output));
   select->where_clause = Lower(*filter.condition);
   return select;
 }
 
 NodePtr Lowering::Node(const Project& project, const Rel& rel) {
-  SelectPtr select = SelectFrom(From(*rel.inputs[0]), {});
+  SelectPtr select = SelectFor(project.exprs, *rel.inputs[0]);
   select->select_list = LowerAll(project.exprs);
   return select;
 }

@@ -53,6 +53,8 @@ class Lowering {
   /// Gives `table` a name of its own, and its columns the names of `columns`.
   static TablePtr Named(TablePtr table, std::span<const Column> columns);
   TablePtr From(const Rel& rel);
+  /// Selects no column yet from `input`, for computing `exprs`.
+  SelectPtr SelectFor(std::span<const ExprPtr> exprs, const Rel& input);
   TablePtr Joined(const Rel& rel);
   SelectPtr SelectFrom(TablePtr table, std::span<const Column> columns);
   /// `input` with a column for each of `exprs`, whose ids go to `added`.

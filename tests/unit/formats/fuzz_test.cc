@@ -273,5 +273,21 @@ TEST(Fuzz, Sql) {
   Fuzz(std::move(seeds), ParseAll);
 }
 
+/// An input is a pattern, `|` and a text.
+TEST(Fuzz, DatePatterns) {
+  const TimeZone zone = TimeZone::Named("America/Los_Angeles");
+  Fuzz({"EEE, d MMM yy hh:mm:ss.SSS a z|Sun, 5 Jan 20 01:02:03.4 PM GMT-3:30",
+        "G YYYY ww u DDD kK XXX Z|AD 2020 23 3 155 241 +01:00 -0800", "yyyyMMdd'T'HH|20200105T01"},
+       [&](const std::string& input) {
+         const size_t bar = std::min(input.find('|'), input.size());
+         const DateTimePattern pattern(input.substr(0, bar),
+                                       static_cast<PatternRules>(input.size() % 3));
+         const std::string text = input.substr(std::min(bar + 1, input.size()));
+         std::string written;
+         pattern.ParseDate(text);
+         pattern.Format(pattern.ParseTimestamp(text, zone).value_or(0), zone, written);
+       });
+}
+
 }  // namespace
 }  // namespace headrace::formats
