@@ -72,8 +72,12 @@ bool HasWindow(const sql::ExprPtr& expr) {
 bool MeansAll(const sql::Sort& sort, const Relation& input) {
   const auto* column = sort.keys.size() == 1 ? sort.keys[0].expr->As<sql::ColumnName>() : nullptr;
   const auto is_all = [](const std::string& name) { return EqualsIgnoreCase(name, "all"); };
-  return sort.by_position && column && is_all(JoinText(column->name, ".")) &&
-         std::ranges::none_of(input.columns, is_all, &Attribute::name);
+  if (!sort.by_position || !column || !is_all(JoinText(column->name, "."))) return false;
+  // A column of that name wins, also one that the select list has left out.
+  for (const Relation* seen = &input;; seen = seen->inputs[0].get()) {
+    if (std::ranges::any_of(seen->columns, is_all, &Attribute::name)) return false;
+    if (!seen->shows_input) return true;
+  }
 }
 
 int64_t CountOf(const sql::Expr& expr, const char* clause, const Relation& input,
