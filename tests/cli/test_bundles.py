@@ -73,6 +73,40 @@ def test_faults(project, args, words):
     assert words in project.fails("run", *args)
 
 
+@pytest.mark.parametrize(
+    ("more", "words"),
+    [
+        ("resources: {pipelines: {etl: {catalogue: c}}}", "did you mean `catalog`"),
+        ("resources: {pipelines: {etl: {Catalog: c}}}", "write `Catalog` in lower case"),
+        ("resources: {pipelines: {etl: {filters: {include: [a]}}}}", "setting `filters`"),
+        ("resources: {pipelines: {etl: {trigger: {cron: {}}}}}", "a job with a schedule"),
+        ("resources: {pipelines: {etl: {event_log: {table: t}}}}", "`table` is not a setting"),
+        ("resources: {pipelines: {etl: {libraries: [{jar: a.jar}]}}}", "JVM libraries"),
+        ("python: {resources: [load]}", "bundle key `python`"),
+        ("targets: {dev: {mode: dev}}", "development or production"),
+        ("targets: {dev: {variables: {whom: x}}}", "declares no variable `whom`"),
+    ],
+)
+def test_a_key_that_would_be_ignored_is_refused_at_its_place(project, more, words):
+    project.write("resources/more.yml", more)
+    error = project.fails("run")
+    assert "resources/more.yml:1:" in error
+    assert words in error
+
+
+def test_a_clusters_spark_settings_count_and_its_size_does_not(project):
+    cluster = "{num_workers: 2, spark_conf: {spark.sql.session.timeZone: Asia/Tokyo}}"
+    project.write(
+        "resources/more.yml",
+        f"resources: {{pipelines: {{etl: {{photon: true, clusters: [{cluster}]}}}}}}",
+    )
+    project.write(
+        "src/etl.sql", "CREATE MATERIALIZED VIEW v AS SELECT hour(timestamp_seconds(0)) h"
+    )
+    assert "warning" not in project.run()
+    assert project.column("FROM dev_everyone.v") == [9]
+
+
 def test_settings_as_json(project):
     library = {"notebook": {"path": "/Workspace/Users/team/etl"}}
     settings = {

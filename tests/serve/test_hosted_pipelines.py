@@ -4,6 +4,7 @@ import signal
 import time
 
 import pytest
+from harness import PATIENCE_SECONDS
 from prometheus_client.parser import text_string_to_metric_families
 from serving import PIPELINES, STREAM, bundle, run_client
 
@@ -161,7 +162,7 @@ def test_a_schedule_fires_at_its_time_but_not_in_development(project, serve, tri
     for target in ("dev", "prod"):
         project.call("deploy", f"--target={target}")
     # A server that is slow to start misses the time, and the next gets longer.
-    for lead in (2, 6, 30):
+    for lead in (2, 6, 30, PATIENCE_SECONDS // 2):
         server = serve(f"--clock-shift={(second - lead - int(time.time())) % 86400}")
         due = time.monotonic() + lead + 1
         pipeline = server.pipeline("shop/prod/etl")
@@ -174,11 +175,39 @@ def test_a_schedule_fires_at_its_time_but_not_in_development(project, serve, tri
     assert server.pipeline("shop/dev/etl").states() == []
 
 
+@pytest.mark.parametrize(
+    ("gate", "words"),
+    [
+        ("{task_key: gate, notebook_task: {notebook_path: n}}", "`notebook_task`"),
+        ("{task_key: gate, condition_task: {op: EQUAL_TO, left: a, right: b}}", "`condition_task`"),
+        (task("gate", "after", "run_if: ALL_FAILED, depends_on: [{task_key: a}]"), "`run_if`"),
+        (task("gate", "after", "disabled: true"), None),
+    ],
+)
+def test_nothing_runs_after_a_task_that_cannot(project, serve, gate, words):
+    tasks = ", ".join(
+        [task("a", "etl"), gate, task("c", "after", "depends_on: [{task_key: gate}]")]
+    )
+    jobs = f"jobs: {{j: {{schedule: {{quartz_cron_expression: '* * * * * ?'}}, tasks: [{tasks}]}}}}"
+    after = "  after: {libraries: [{file: {path: after.sql}}]}\n"
+    project.write("databricks.yml", bundle(more=after + jobs))
+    project.write("etl.sql", TABLES)
+    project.write("after.sql", "CREATE MATERIALIZED VIEW one AS SELECT 1 AS n")
+    if words:
+        assert words in project.fails("deploy")
+    server = serve(".")
+    server.until(lambda: server.pipeline("shop/prod/etl").states()[:2], ["COMPLETED"] * 2)
+    assert server.pipeline("shop/prod/after").states() == []
+    log = server.log.read_text()
+    assert "the task c of the job j does not run, as it depends on gate" in log
+    assert not words or ("UNSUPPORTED_FEATURE: the task gate of the job j" in log and words in log)
+
+
 def test_a_job_runs_its_pipelines_in_order_and_skips_after_a_failure(project, serve):
     tasks = [
         task("a", "etl"),
-        "{task_key: b, notebook_task: {}, depends_on: [{task_key: a}]}",
-        task("c", "after", "depends_on: [{task_key: b}]"),
+        task("b", "etl", "disabled: true"),
+        task("c", "after", "depends_on: [{task_key: a}]"),
     ]
     project.write(
         "databricks.yml",
@@ -191,9 +220,6 @@ def test_a_job_runs_its_pipelines_in_order_and_skips_after_a_failure(project, se
     project.write("after.sql", "CREATE MATERIALIZED VIEW doubled AS SELECT 2 * s AS d FROM total")
     server = serve(".")
     server.until(lambda: "skips shop/prod/after" in server.log.read_text())
-    assert (
-        "only the tasks that update a pipeline of the bundle run; not: b" in server.log.read_text()
-    )
     after = server.pipeline("shop/prod/after")
     assert after.states() == []
     project.write("etl.sql", TABLES)

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "base/key_table.h"
 #include "base/uuid.h"
 #include "connect/server/calls.h"
 #include "connect/server/private_folder.h"
@@ -11,6 +12,8 @@ namespace headrace::connect {
 namespace {
 
 constexpr int kIdentityVersion = 1;
+
+constexpr KeyRule kConsoleOptions[] = {Honoured("numRows"), Honoured("truncate")};
 
 /// The id of the query that the checkpoint belongs to; a new one if the folder is new.
 std::string QueryId(storage::FileSystem& files, const std::string& folder) {
@@ -139,6 +142,13 @@ class Starter {
       throw Unsupported("clusterBy on a stream").Hint("create the table first, with CLUSTER BY");
     }
     const std::vector<std::string> partitions = start_.Texts("partitioning_column_names");
+    if (format_ == "console") {
+      KeyTable("console option", {kConsoleOptions}, UnknownKey::kWarn).Check(options);
+    } else if (format_.starts_with("foreach") || format_ == "memory" || format_ == "noop") {
+      KeyTable(format_ + " option", {}, UnknownKey::kWarn).Check(options);
+    }
+    if (format_.starts_with("foreach") && !partitions.empty())
+      throw Unsupported("partitionBy with " + format_);
     if (format_.starts_with("foreach")) fork_->RequirePython();
     if (format_ == "foreach") return ForeachSink(*fork_, FunctionOf(start_["foreach_writer"]));
     if (format_ == "foreachbatch")

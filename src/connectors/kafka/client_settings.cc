@@ -29,6 +29,10 @@ constexpr std::pair<std::string_view, std::string_view> kRefused[] = {
     {"topic.blacklist", "name the topics to read"},
     {"delivery.report.only.error", "the sink depends on every report"}};
 
+/// Other values would change which records are read, or where they are written.
+constexpr KeyRule kJavaDefaults[] = {Refused("kafka.exclude.internal.topics", "true"),
+                                     Refused("kafka.partitioner.ignore.keys", "false")};
+
 constexpr std::pair<const char*, const char*> kRenamed[] = {
     {"fetch.max.wait.ms", "fetch.wait.max.ms"},
     {"max.request.size", "message.max.bytes"},
@@ -63,6 +67,7 @@ constexpr std::tuple<const char*, int64_t, int64_t> kRanges[] = {
 /// They concern consumer groups, or the inner workings of the Java client.
 constexpr const char* kWithoutEffect[] = {"allow.auto.create.topics",
                                           "default.api.timeout.ms",
+                                          "exclude.internal.topics",
                                           "group.id",
                                           "group.instance.id",
                                           "group.protocol",
@@ -72,6 +77,7 @@ constexpr const char* kWithoutEffect[] = {"allow.auto.create.topics",
                                           "max.poll.records",
                                           "metadata.max.idle.ms",
                                           "partition.assignment.strategy",
+                                          "partitioner.ignore.keys",
                                           "session.timeout.ms",
                                           "socket.connection.setup.timeout.max.ms"};
 
@@ -85,6 +91,7 @@ Options ClientOptions(const Options& options) {
     throw Error("INVALID_OPTION_VALUE", "the option `kafka.{}` is not supported", name)
         .Hint(std::string(hint));
   }
+  KeyTable("Kafka option", {kJavaDefaults}, UnknownKey::kPass).Check(options);
   if (const auto servers = options.Get("bootstrapServers"))
     client.Set("bootstrap.servers", *servers);
   if (Trim(client.Text("bootstrap.servers", "")).empty()) {

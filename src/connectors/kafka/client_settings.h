@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "base/options.h"
+#include "base/key_table.h"
 
 namespace headrace::connectors::kafka {
 
@@ -16,6 +16,12 @@ using ReadFile = std::function<std::string(const std::string& path)>;
 using Properties = std::map<std::string, std::string>;
 
 enum class Role { kConsumer, kProducer };
+
+/// The options that sources and sinks share. ClientSettings checks each that starts with `kafka.`.
+inline constexpr KeyRule kClientOptions[] = {
+    Honoured("bootstrapServers"), Honoured("kafka.*"),
+    Refused("databricks.serviceCredential")
+        .Note("set `kafka.sasl.mechanism` and `kafka.sasl.jaas.config`")};
 
 struct BearerToken {
   std::string text;

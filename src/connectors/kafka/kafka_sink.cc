@@ -11,6 +11,18 @@ namespace headrace::connectors {
 namespace kafka {
 namespace {
 
+// The formats are those of a row that is sent as JSON.
+constexpr KeyRule kOptions[] = {Honoured("topic"),
+                                Honoured("dateFormat"),
+                                Honoured("ignoreNullFields"),
+                                Honoured("timestampFormat"),
+                                Honoured("timestampNTZFormat"),
+                                Honoured("timeZone"),
+                                Harmless("checkpointLocation"),
+                                Harmless("includeHeaders"),
+                                Harmless("partitionBy"),
+                                Harmless("queryName")};
+
 /// Which columns make up a record.
 struct Layout {
   Layout(const Options& options, const Schema& of)
@@ -155,6 +167,8 @@ class Sink final : public dataflow::StreamSink {
 
 dataflow::SinkOpener KafkaSink(const Options& options, const Schema& columns,
                                const kafka::ReadFile& read) {
+  KeyTable("Kafka sink option", {kafka::kClientOptions, kafka::kOptions}, UnknownKey::kWarn)
+      .Check(options);
   const kafka::ClientSettings settings(options, kafka::Role::kProducer, read);
   const auto layout = std::make_shared<const kafka::Layout>(options, columns);
   if (layout->json) Warn("the rows for Kafka have no `value` column, so each is sent as JSON");

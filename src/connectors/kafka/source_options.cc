@@ -9,6 +9,30 @@
 namespace headrace::connectors::kafka {
 namespace {
 
+constexpr KeyRule kOptions[] = {Honoured("assign"),
+                                Honoured("subscribe"),
+                                Honoured("subscribePattern"),
+                                Honoured("startingOffsets"),
+                                Honoured("startingTimestamp"),
+                                Honoured("startingOffsetsByTimestamp"),
+                                Honoured("startingOffsetsByTimestampStrategy"),
+                                Honoured("endingOffsets"),
+                                Honoured("endingTimestamp"),
+                                Honoured("endingOffsetsByTimestamp"),
+                                Honoured("failOnDataLoss"),
+                                Honoured("includeHeaders"),
+                                Honoured("maxOffsetsPerTrigger"),
+                                Honoured("minOffsetsPerTrigger"),
+                                Honoured("maxTriggerDelay"),
+                                Honoured("kafkaConsumer.pollTimeoutMs"),
+                                Harmless("bytesEstimateWindowLength"),
+                                Harmless("fetchOffset.numRetries"),
+                                Harmless("fetchOffset.retryIntervalMs"),
+                                Harmless("groupIdPrefix"),
+                                Harmless("maxPartitions"),
+                                Harmless("maxRecordsPerPartition"),
+                                Harmless("minPartitions")};
+
 /// `side` is "starting" or "ending".
 Limit LimitOf(const Options& options, const std::string& side, int64_t fallback) {
   if (const std::string name = side + "Timestamp"; options.Has(name))
@@ -96,10 +120,7 @@ SourceOptions::SourceOptions(const Options& options, bool streaming, const ReadF
       epoch_offsets_min(IntAtLeast(options, "minOffsetsPerTrigger", 0, 0)),
       epoch_delay_max(DurationOf(options, "maxTriggerDelay", "15m", "ms")),
       silence_max(IntAtLeast(options, "kafkaConsumer.pollTimeoutMs", 1, 120'000)) {
-  WarnOfNearMisses(options, {"startingOffsets", "startingTimestamp", "startingOffsetsByTimestamp",
-                             "endingOffsets", "endingTimestamp", "endingOffsetsByTimestamp",
-                             "failOnDataLoss", "includeHeaders", "maxOffsetsPerTrigger",
-                             "minOffsetsPerTrigger", "maxTriggerDelay"});
+  KeyTable("Kafka option", {kClientOptions, kOptions}, UnknownKey::kWarn).Check(options);
   if (streaming && options.Has(end.option))
     throw Error("INVALID_OPTION_VALUE", "a stream has no end: remove `{}`", end.option);
   if (!streaming) {

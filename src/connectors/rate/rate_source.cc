@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "base/key_table.h"
 #include "connectors/option_checks.h"
 
 namespace headrace::connectors {
@@ -255,9 +256,17 @@ class RatePerBatch final : public dataflow::StreamSource {
 
 }  // namespace
 
-kernel::SourcePtr OpenRate(const Options& options) { return std::make_shared<Rate>(options); }
+kernel::SourcePtr OpenRate(const Options& options) {
+  constexpr KeyRule kOptions[] = {Honoured("rowsPerSecond"), Honoured("rampUpTime"),
+                                  Harmless("numPartitions")};
+  KeyTable("rate option", {kOptions}, UnknownKey::kWarn).Check(options);
+  return std::make_shared<Rate>(options);
+}
 
 kernel::SourcePtr OpenRatePerBatch(const Options& options) {
+  constexpr KeyRule kOptions[] = {Honoured("rowsPerBatch"), Honoured("startTimestamp"),
+                                  Honoured("advanceMillisPerBatch"), Harmless("numPartitions")};
+  KeyTable("rate-micro-batch option", {kOptions}, UnknownKey::kWarn).Check(options);
   return std::make_shared<RatePerBatch>(options);
 }
 

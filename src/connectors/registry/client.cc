@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/error.h"
+#include "base/key_table.h"
 #include "base/log.h"
 #include "connectors/kafka/key_store.h"
 #include "connectors/net/machine.h"
@@ -19,6 +20,38 @@ using Json = nlohmann::json;
 constexpr const char* kMediaType = "application/vnd.schemaregistry.v1+json";
 constexpr int64_t kWaitMillisMax = 20'000;
 constexpr size_t kDependenciesMax = 1000;
+
+/// After the prefix that Key adds.
+constexpr KeyRule kOptions[] = {
+    Honoured("basic.auth.credentials.source"),
+    Honoured("basic.auth.user.info"),
+    Honoured("bearer.auth.credentials.source"),
+    Honoured("bearer.auth.token"),
+    Honoured("bearer.auth.logical.cluster"),
+    Honoured("bearer.auth.identity.pool.id"),
+    Honoured("max.retries"),
+    Honoured("retries.wait.ms"),
+    Honoured("ssl.key.password"),
+    Honoured("ssl.keystore.location"),
+    Honoured("ssl.keystore.password"),
+    Honoured("ssl.truststore.location"),
+    Honoured("ssl.truststore.password"),
+    Harmless("http.connect.timeout.ms"),
+    Harmless("http.read.timeout.ms"),
+    Harmless("latest.cache.*"),
+    Harmless("max.schemas.per.subject"),
+    Harmless("retries.max.wait.ms"),
+    Harmless("ssl.keystore.type"),
+    Harmless("ssl.protocol"),
+    Harmless("ssl.truststore.type"),
+    Refused("auto.register.schemas", "false").Note("register the schema first"),
+    Refused("context.name.strategy").Note("start the subject with its context, as in :.prod:"),
+    Refused("proxy.*").Note("set the variable https_proxy"),
+    Refused("rule.*"),
+    Refused("ssl.endpoint.identification.algorithm", "https"),
+    Refused("ssl.keystore.key"),
+    Refused("ssl.keystore.certificate.chain"),
+    Refused("ssl.truststore.certificates")};
 
 std::string Key(std::string_view name) { return fmt::format("confluent.schema.registry.{}", name); }
 
@@ -72,6 +105,10 @@ SchemaRegistry::SchemaRegistry(const std::string& addresses, const Options& opti
       first_wait_millis_(
           std::clamp<int64_t>(options.Int(Key("retries.wait.ms"), 250), 0, kWaitMillisMax)),
       http_(TrustedCertificates(), TlsOf(options, read)) {
+  const KeyTable known("schema registry option", {kOptions}, UnknownKey::kWarn);
+  for (const std::string prefix = Key(""); const auto& [key, value] : options) {
+    if (Lower(key).starts_with(prefix)) known.Check(key.substr(prefix.size()), value);
+  }
   std::string user_info;
   for (const std::string& given : SplitText(addresses, ',')) {
     std::string address(Trim(given));

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "pipeline/project/pipeline_settings.h"
+#include "pipeline/project/project_keys.h"
 #include "pipeline/project/substitution.h"
 
 namespace headrace::pipeline {
@@ -153,6 +154,7 @@ Bundle ReadBundle(const fs::path& file, const ProjectRequest& request) {
   const Setting target = bundle["targets"][target_name];
   for (const char* key : {"bundle", "workspace", "resources", "presets"})
     Merge(bundle.entries[key], target[key]);
+  CheckBundleKeys(bundle, target);
   bundle.entries["var"] = Variables(
       bundle, target, folder / ".databricks/bundle" / target_name / "variable-overrides.json",
       request.variables);
@@ -169,15 +171,13 @@ Project LoadBundle(const fs::path& file, const ProjectRequest& request) {
   for (const std::string& key : read.pipelines) runnable.entries[key];
   const std::string key = Choose(request.pipeline.empty() ? runnable : pipelines, request.pipeline,
                                  "pipeline", bundle.place);
-  const auto get = [&](const std::string& name) {
-    return Substitute(pipelines[key][name], bundle);
-  };
-  Project project = FromPipelineSettings(get, request.mounts);
+  const auto resolve = [&](const Setting& setting) { return Substitute(setting, bundle); };
+  Project project = FromPipelineSettings(pipelines[key], resolve, request.mounts);
   project.name =
       fmt::format("{}/{}/{}", Substitute(bundle.Require("bundle").Require("name"), bundle).Text(),
                   read.target, key);
   const std::string mode = bundle["targets"][read.target]["mode"].Text();
-  project.production = mode == "production" && !get("development").Bool(false);
+  project.production = mode == "production" && !resolve(pipelines[key]["development"]).Bool(false);
   project.continuous &= mode != "development";
   return project;
 }

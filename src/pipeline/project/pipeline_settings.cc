@@ -1,5 +1,9 @@
 #include "pipeline/project/pipeline_settings.h"
 
+#include <cstdlib>
+
+#include "base/log.h"
+#include "pipeline/project/project_keys.h"
 #include "pipeline/project/source_files.h"
 
 namespace headrace::pipeline {
@@ -15,9 +19,6 @@ fs::path PathOf(const Setting& path, const std::vector<storage::Mount>& mounts) 
 
 std::vector<std::string> SourcesOf(const Setting& library,
                                    const std::vector<storage::Mount>& mounts) {
-  for (const char* kind : {"jar", "maven"}) {
-    if (library[kind]) throw Unsupported("JVM libraries").At(library.place);
-  }
   if (library["whl"]) return {};
   const Setting& path = library["glob"]       ? library["glob"].Require("include")
                         : library["notebook"] ? library["notebook"].Require("path")
@@ -36,10 +37,32 @@ std::vector<std::string> SourcesOf(const Setting& library,
   }
 }
 
+/// The Spark settings of the clusters that run updates. The rest of a cluster may refer to what
+/// only a workspace knows, and so is not resolved.
+Options ClusterSettings(const Setting& clusters, const Resolve& resolve) {
+  const auto opened = [&](const Setting& setting) {
+    return setting.kind == Setting::Kind::kText ? resolve(setting) : setting;
+  };
+  Options settings;
+  for (const Setting list = opened(clusters); const Setting& item : list.Items()) {
+    const Setting cluster = opened(item);
+    if (cluster["label"].Text() == "maintenance") continue;
+    settings.SetAll(resolve(cluster["spark_conf"]).AsOptions());
+    for (const auto& [name, value] : cluster["spark_env_vars"].entries) {
+      if (name != "PYSPARK_PYTHON" && !std::getenv(name.c_str()))
+        Warn(fmt::format("{}: set the variable {} in Headrace's own environment",
+                         value.place.ToString(), name));
+    }
+  }
+  return settings;
+}
+
 }  // namespace
 
-Project FromPipelineSettings(const std::function<Setting(const std::string&)>& get,
+Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
                              const std::vector<storage::Mount>& mounts) {
+  CheckPipelineKeys(settings);
+  const auto get = [&](const std::string& key) { return resolve(settings[key]); };
   if (const Setting gateway = get("gateway_definition")) {
     throw Unsupported("running a gateway")
         .At(gateway.place)
@@ -51,7 +74,8 @@ Project FromPipelineSettings(const std::function<Setting(const std::string&)>& g
   catalog::SchemaName& defaults = project.scope.defaults;
   defaults = {Lower(get("catalog").Text("main")),
               Lower(get("schema").Text(get("target").Text("default")))};
-  project.scope.configuration = get("spark_conf").AsOptions();
+  project.scope.configuration = ClusterSettings(settings["clusters"], resolve);
+  project.scope.configuration.SetAll(get("spark_conf").AsOptions());
   project.scope.configuration.SetAll(get("configuration").AsOptions());
   project.scope.parameters = get("parameters").AsOptions();
   project.continuous = get("continuous").Bool(false);

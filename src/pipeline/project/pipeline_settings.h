@@ -7,9 +7,11 @@
 
 namespace headrace::pipeline {
 
-/// The project that Databricks' settings of one pipeline describe, from a bundle or a JSON file.
-/// `get` gives the setting of a key; only those that Headrace acts on are asked for.
-Project FromPipelineSettings(const std::function<Setting(const std::string& key)>& get,
+/// Fills in the references of a setting. It is asked only for those that Headrace acts on.
+using Resolve = std::function<Setting(const Setting&)>;
+
+/// From the settings of a Databricks pipeline. The name is left to the caller.
+Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
                              const std::vector<storage::Mount>& mounts);
 
 }  // namespace headrace::pipeline

@@ -20,6 +20,8 @@ Project FromSparkSpec(const Setting& spec, const fs::path& folder) {
                             Lower(spec["database"].Text(spec["schema"].Text("default")))};
   project.scope.configuration = spec["configuration"].AsOptions();
   for (const Setting& library : spec["libraries"].Items()) {
+    library.AllowOnly({"glob"});
+    library["glob"].AllowOnly({"include"});
     const Setting& include = library.Require("glob").Require("include");
     try {
       std::ranges::copy(SourcesMatching(folder / include.Text()),
@@ -51,7 +53,7 @@ Project Load(const ProjectRequest& request) {
     project = FromSparkSpec(Setting::Load(path), folder);
   } else if (extension == ".json") {
     const Setting settings = Setting::Load(path);
-    project = FromPipelineSettings([&](const auto& key) { return settings[key]; }, request.mounts);
+    project = FromPipelineSettings(settings, std::identity(), request.mounts);
     project.name = settings["name"].Text();
   } else {
     project.sources = SourcesMatching(path);

@@ -1,8 +1,10 @@
 #include "server/pipelines/bundle_jobs.h"
 
+#include <algorithm>
 #include <set>
 
 #include "base/log.h"
+#include "pipeline/project/project_keys.h"
 #include "pipeline/project/substitution.h"
 #include "server/pipelines/subscriptions.h"
 #include "streams/cron.h"
@@ -44,10 +46,19 @@ class Job {
   }
 
   void AddTo(std::map<std::string, PipelineSpec>& pipelines) const {
-    std::vector<std::string> others;
-    bool is_due = false;
+    const bool is_continuous = IsActive(Get(settings_, "continuous"));
+    const auto first = std::ranges::find_if(
+        tasks_, [&](const auto& entry) { return pipelines.contains(PipelineOf(entry.second)); });
+    if (first == tasks_.end()) return WarnIfNeverRun();
+    CheckJobKeys(settings_);
+    const std::optional<Schedule> timing = ScheduleOfJob();
+    const bool runs = timing || is_continuous;
+    const std::map<std::string, Error> refusals =
+        runs ? Refusals(pipelines) : std::map<std::string, Error>();
+    for (const auto& [name, error] : refusals)
+      pipelines.at(PipelineOf(first->second)).refused_tasks.push_back(error);
+
     for (const auto& [name, task] : tasks_) {
-      if (PipelineOf(task).empty()) others.push_back(name);
       const auto found = pipelines.find(PipelineOf(task));
       if (found == pipelines.end()) continue;
       PipelineSpec& spec = found->second;
@@ -55,25 +66,85 @@ class Job {
         AddJobNotifications(spec, Get(*holder, "email_notifications"), /*are_webhooks=*/false);
         AddJobNotifications(spec, Get(*holder, "webhook_notifications"), /*are_webhooks=*/true);
       }
-      spec.project.continuous |= IsActive(Get(settings_, "continuous"));
-      std::optional<Schedule> schedule = ScheduleOfJob();
-      if (!schedule) continue;
-      schedule->full_refresh = Get(task["pipeline_task"], "full_refresh").Bool(false);
+      if (!runs) continue;
+      if (IsHeldBack(name, refusals)) {
+        spec.is_held_back = true;
+        continue;
+      }
+      spec.project.continuous |= is_continuous;
+      if (!timing) continue;
+      Schedule& schedule = spec.schedules.emplace_back(*timing);
+      schedule.full_refresh = Get(task["pipeline_task"], "full_refresh").Bool(false);
       for (const std::string& earlier : TasksBefore(name)) {
         const auto other = pipelines.find(PipelineOf(tasks_.at(earlier)));
         if (other != pipelines.end() && other != found)
-          schedule->after.push_back(other->second.project.name);
+          schedule.after.push_back(other->second.project.name);
       }
-      spec.schedules.push_back(*std::move(schedule));
-      is_due = true;
     }
-    if (!is_due || others.empty()) return;
-    Warn(fmt::format(
-        "of the job {}, only the tasks that update a pipeline of the bundle run; not: {}", key_,
-        JoinText(others, ", ")));
   }
 
  private:
+  bool IsDisabled(const std::string& task) const {
+    return Get(tasks_.at(task), "disabled").Bool(false);
+  }
+
+  /// For a job that updates none of the hosted pipelines.
+  void WarnIfNeverRun() const {
+    const auto updates = [](const auto& entry) { return !PipelineOf(entry.second).empty(); };
+    if (std::ranges::any_of(tasks_, updates)) return;
+    for (const char* trigger : {"schedule", "trigger", "continuous"}) {
+      if (IsActive(Get(settings_, trigger)))
+        return Warn(
+            fmt::format("the job {} does not run, as it updates no pipeline of the bundle", key_));
+    }
+  }
+
+  /// By the task's key, why it cannot run.
+  std::map<std::string, Error> Refusals(
+      const std::map<std::string, PipelineSpec>& pipelines) const {
+    std::map<std::string, Error> refusals;
+    for (const auto& [name, task] : tasks_) {
+      if (IsDisabled(name)) continue;
+      try {
+        CheckTaskKeys(task);
+        if (!bundle_.settings["resources"]["pipelines"][PipelineOf(task)])
+          throw Unsupported("a task that updates no pipeline of the bundle").At(task.place);
+        if (const auto own = pipelines.find(PipelineOf(task)); own != pipelines.end())
+          CheckParameters(own->second.project);
+      } catch (Error& error) {
+        if (!error.Is("UNSUPPORTED_FEATURE")) throw;
+        error.Within(fmt::format("the task {} of the job {}", name, key_))
+            .Hint(
+                "it does not run, nor does any task that depends on it; remove it, or set "
+                "`disabled: true`");
+        refusals.emplace(name, error);
+      }
+    }
+    return refusals;
+  }
+
+  /// A job's parameter would take the place of the pipeline's of that name.
+  void CheckParameters(const pipeline::Project& project) const {
+    for (const Setting& parameter : settings_["parameters"].items) {
+      const std::string name = parameter["name"].Text();
+      const auto own = project.scope.parameters.Get(name);
+      if (own && *own != Get(parameter, "default").Text())
+        throw Unsupported(fmt::format("a job's own value for the pipeline's parameter `{}`", name))
+            .At(parameter.place);
+    }
+  }
+
+  bool IsHeldBack(const std::string& task, const std::map<std::string, Error>& refusals) const {
+    if (IsDisabled(task) || refusals.contains(task)) return true;
+    for (const std::string& earlier : TasksBefore(task)) {
+      if (!IsDisabled(earlier) && !refusals.contains(earlier)) continue;
+      Warn(fmt::format("the task {} of the job {} does not run, as it depends on {}", task, key_,
+                       earlier));
+      return true;
+    }
+    return false;
+  }
+
   Setting Get(const Setting& holder, const std::string& key) const {
     return Substitute(holder[key], bundle_.settings);
   }

@@ -96,6 +96,7 @@ std::vector<std::string> Deploy(Warehouse& warehouse, const pipeline::ProjectReq
   if (removes) specs.clear();
   std::map<std::string, Snapshot> snapshots;
   for (const PipelineSpec& spec : specs) {
+    if (!spec.refused_tasks.empty()) throw Error(spec.refused_tasks[0]);
     snapshots.emplace(spec.project.name, Snapshot::Take(spec));
     CheckCode(warehouse, spec.project);
   }

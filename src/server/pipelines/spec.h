@@ -40,6 +40,10 @@ struct PipelineSpec {
   pipeline::ProjectRequest request;
   std::vector<Schedule> schedules;
   std::vector<Subscription> subscriptions;
+  /// Whether a job has a task for it that must not run. It then gets no update unasked.
+  bool is_held_back = false;
+  /// The tasks of its jobs that Headrace cannot run.
+  std::vector<Error> refused_tasks;
 };
 
 /// Of the project's pipeline; for a bundle, of each of them unless the request picks one.

@@ -25,7 +25,9 @@ Supervisor::Supervisor(pipeline::Warehouse& warehouse, const std::vector<Pipelin
   }
   for (const PipelineSpec& spec : given) {
     Host({std::make_shared<PipelineSpec>(spec)});
-    if (spec.schedules.empty()) RunnerOf(spec.project.name)->Start({"USER_ACTION"});
+    for (const Error& error : spec.refused_tasks) fmt::print(stderr, "{}\n", error.ToString());
+    if (spec.schedules.empty() && !spec.is_held_back)
+      RunnerOf(spec.project.name)->Start({"USER_ACTION"});
   }
   FollowDeployments();
   thread_ = std::jthread(std::bind_front(&Supervisor::Watch, this));
