@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "base/log.h"
 
 namespace headrace::connectors {
 
@@ -28,15 +27,6 @@ std::chrono::milliseconds DurationOf(const Options& options, std::string_view ke
   }
   throw Error("INVALID_OPTION_VALUE", "`{}` must be a time such as 500ms, 10s or 15m, not '{}'",
               key, text);
-}
-
-void WarnOfNearMisses(const Options& options, const std::vector<std::string>& known) {
-  for (const auto& [key, value] : options) {
-    if (std::ranges::any_of(known, [&](const auto& name) { return EqualsIgnoreCase(name, key); }))
-      continue;
-    if (const std::string hint = DidYouMean(key, known); !hint.empty())
-      Warn(fmt::format("the option `{}` has no effect; {}", key, hint));
-  }
 }
 
 }  // namespace headrace::connectors

@@ -1,8 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <string>
-#include <vector>
+#include <string_view>
 
 #include "base/options.h"
 
@@ -14,8 +13,5 @@ int64_t IntAtLeast(const Options& options, std::string_view key, int64_t least, 
 /// A time such as "400ms" or "15m". A bare number counts `unit`s.
 std::chrono::milliseconds DurationOf(const Options& options, std::string_view key,
                                      std::string_view fallback, std::string_view unit);
-
-/// Spark ignores options that it does not know. This warns of those that look like one of `known`.
-void WarnOfNearMisses(const Options& options, const std::vector<std::string>& known);
 
 }  // namespace headrace::connectors

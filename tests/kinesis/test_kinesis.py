@@ -3,11 +3,13 @@
 import datetime
 import hashlib
 import json
+import signal
 import time
 import uuid
 
 import pytest
 from botocore.eventstream import EventStreamBuffer
+from harness import PATIENCE_SECONDS, Running
 from services.aws import KEY, SECRET
 from services.kafka import quoted
 from services.kinesis_mock import KinesisMock, event
@@ -134,6 +136,40 @@ def test_latest_by_a_clock_that_is_ahead_of_the_services(project, mock, mode):
     mock.behind_hours = 0
     mock.put(shard, 1)
     assert copied(project) == ["1"]
+
+
+@pytest.mark.parametrize(
+    ("setting", "hours"), [("skew_hours", -3), ("skew_hours", 30), ("behind_hours", 0.001)]
+)
+def test_a_wrong_local_clock_loses_no_record(project, mock, setting, hours):
+    setattr(mock, setting, hours)
+    shard = mock.add_shard()
+    mock.put(shard, "old")
+    mock.records[shard][0]["ApproximateArrivalTimestamp"] -= 60
+    copy(project, streamName="s", maxRecordsPerFetch=1)
+    assert copied(project) == []
+    mock.put(shard, 1, 2, 3)
+    assert copied(project) == ["1", "2", "3"]
+
+
+def test_records_that_expire_under_a_running_flow(project, mock):
+    shard = mock.add_shard()
+    mock.put(shard, "read")
+    copy(project, streamName="s", initialPosition="earliest")
+    with project.start("run", "--continuous") as process:
+        try:
+            Running(process, project.folder / "pipeline.sql").until(
+                lambda: project.column("SELECT text FROM t"), ["read"]
+            )
+            process.send_signal(signal.SIGSTOP)
+            mock.put(shard, "lost")
+            mock.skew_hours, mock.expired[shard] = 30, 2
+            mock.put(shard, "later")
+            process.send_signal(signal.SIGCONT)
+            assert "KINESIS_DATA_LOSS" in process.communicate(timeout=PATIENCE_SECONDS)[1]
+        finally:
+            process.kill()
+    assert project.column("SELECT text FROM t") == ["read"]
 
 
 @MODES

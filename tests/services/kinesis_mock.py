@@ -2,6 +2,8 @@
 throttling, expiry, and the checking of signatures. It follows AWS's API reference."""
 
 import base64
+import calendar
+import email.utils
 import json
 import struct
 import time
@@ -48,9 +50,15 @@ class KinesisMock:
     def __init__(self):
         self.parents, self.records, self.closed, self.consumers = {}, {}, set(), {}
         self.faults = defaultdict(list)
+        # How far the stamps of records lag behind `clock`, which also dates the responses.
         self.behind_hours = 0
+        self.skew_hours = 0
+        self.expired = defaultdict(int)
         self.retention_hours = 24
         self.count = 0
+
+    def clock(self):
+        return time.time() + self.skew_hours * 3600
 
     def add_shard(self, *parents):
         # Children sort before their parents, so that no order comes about by chance.
@@ -72,13 +80,17 @@ class KinesisMock:
                     "Data": base64.b64encode(
                         value if isinstance(value, bytes) else str(value).encode()
                     ).decode(),
-                    "ApproximateArrivalTimestamp": time.time() - self.behind_hours * 3600,
+                    "ApproximateArrivalTimestamp": self.clock() - self.behind_hours * 3600,
                 }
             )
 
     def answer(self, request, body):
         action = request.headers["x-amz-target"].removeprefix("Kinesis_20131202.")
+        request.date_time_string = lambda: email.utils.formatdate(self.clock(), usegmt=True)
+        signed = calendar.timegm(time.strptime(request.headers["x-amz-date"], "%Y%m%dT%H%M%SZ"))
         try:
+            if abs(signed - self.clock()) > 300:
+                raise Refusal("InvalidSignatureException", "Signature expired")
             if not request.headers["authorization"].endswith(signature_of(request, body)):
                 raise Refusal("InvalidSignatureException", f"wrong signature\n\n{request.headers}")
             if self.faults[action] and (fault := self.faults[action].pop(0)):
@@ -94,7 +106,7 @@ class KinesisMock:
         if kind == "AFTER_SEQUENCE_NUMBER":
             return sum(int(r["SequenceNumber"]) <= int(number) for r in self.records[shard])
         assert kind in ("TRIM_HORIZON", "AT_TIMESTAMP")
-        if timestamp > time.time() - self.behind_hours * 3600:
+        if timestamp > self.clock() - self.behind_hours * 3600:
             message = "timestampInMillis cannot be greater than the currentTimestampInMillis"
             raise Refusal("InvalidArgumentException", message)
         return sum(r["ApproximateArrivalTimestamp"] < timestamp for r in self.records[shard])
@@ -124,8 +136,9 @@ class KinesisMock:
 
     def GetRecords(self, ShardIterator, Limit):
         shard, index = ShardIterator.split()
-        reply, ends = self.page(shard, int(index), Limit)
-        following = f"{shard} {int(index) + len(reply['Records'])}"
+        index = max(int(index), self.expired[shard])
+        reply, ends = self.page(shard, index, Limit)
+        following = f"{shard} {index + len(reply['Records'])}"
         return reply if ends else reply | {"NextShardIterator": following}
 
     def RegisterStreamConsumer(self, StreamARN, ConsumerName):

@@ -32,7 +32,7 @@ Credentials AskSts(const Identity& identity, std::map<std::string, std::string> 
                       {{"content-type", "application/x-www-form-urlencoded"}},
                       QueryString(form)};
   if (caller) Signer{*caller, identity.region, "sts", NowMillis()}.Sign(request);
-  const auto [status, body] = HttpClient(Certificates()).Send(request);
+  const auto [status, body, date] = HttpClient(Certificates()).Send(request);
   if (status != 200) {
     // The message may quote the request, with its tokens.
     throw Error(status >= 500 ? kServerUnavailable : kAccessDenied,

@@ -5,7 +5,6 @@
 #include <random>
 
 #include "base/cancel.h"
-#include "base/clock.h"
 
 namespace headrace::connectors::kinesis {
 namespace {
@@ -14,6 +13,8 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr std::string_view kUnavailable = "KINESIS_UNAVAILABLE";
+/// The service refuses a signature whose time is five minutes off.
+constexpr int64_t kSkewMillisMax = 60'000;
 
 Error ErrorOf(const HttpResponse& response) {
   const Json body = Json::parse(response.body, nullptr, false);
@@ -46,6 +47,11 @@ bool IsServiceError(const Error& error, std::string_view name) {
   return error.Is(fmt::format("KINESIS_ERROR.{}", name));
 }
 
+bool IsStartAhead(const Error& error) {
+  return IsServiceError(error, "InvalidArgumentException") &&
+         error.message().find("cannot be greater than the current") != std::string::npos;
+}
+
 Json Naming(const StreamName& stream) {
   return {{stream.is_arn ? "StreamARN" : "StreamName", stream.text}};
 }
@@ -66,9 +72,17 @@ std::string Api::Send(std::string_view action, const Json& request,
                    .body = request.dump(),
                    .take = std::move(take)};
   try {
-    aws::Signer{options_.account->Current(), options_.region, "kinesis", NowMillis()}.Sign(http);
+    ServiceClock& clock = *options_.clock;
+    aws::Signer{options_.account->Current(), options_.region, "kinesis", clock.NowMillis()}.Sign(
+        http);
+    const Clock::time_point sent = Clock::now();
     HttpResponse response = http_.Send(http, stop_);
     has_answered_ = true;
+    const int64_t believed_millis = clock.NowMillis();
+    if (response.date_seconds >= 0)
+      clock.Observe(response.date_seconds, (Clock::now() - sent) / 1ms);
+    if (response.status != 200 && std::abs(clock.NowMillis() - believed_millis) > kSkewMillisMax)
+      throw Error(kUnavailable, "the request was signed by a clock that is off");
     if (response.status != 200) throw ErrorOf(response);
     return std::move(response.body);
   } catch (Error& error) {

@@ -14,6 +14,9 @@ using Json = nlohmann::json;
 Error ServiceError(std::string_view name, std::string_view message);
 bool IsServiceError(const Error& error, std::string_view name);
 
+/// Whether the service refuses a start that its own clock has not reached.
+bool IsStartAhead(const Error& error);
+
 /// The member of a request that names `stream`.
 Json Naming(const StreamName& stream);
 

@@ -4,11 +4,11 @@
 #include <list>
 #include <thread>
 
-#include "base/clock.h"
 #include "base/log.h"
 #include "base/uuid.h"
 #include "connectors/kinesis/consumer.h"
 #include "connectors/kinesis/page_queue.h"
+#include "connectors/kinesis/shard_ends.h"
 
 namespace headrace::connectors::kinesis {
 namespace {
@@ -110,9 +110,11 @@ class Feed::State {
       if (auto stored = others_.extract(name.text)) {
         stream.position = std::move(stored.mapped());
         CheckForLoss(stream);
+      } else if (options.start_millis || stream.lineage.empty()) {
+        stream.position = {options.start_millis.value_or(0), 0, NewUuid()};
       } else {
-        const int64_t since = options.start_millis.value_or(NowMillis());
-        stream.position = {since, options.start_millis ? 0 : since, NewUuid()};
+        const int64_t since = LatestMillis(api_, options, name, stream.lineage.rbegin()->first);
+        stream.position = {since, since, NewUuid()};
       }
     }
   }
@@ -128,6 +130,7 @@ class Feed::State {
       if (!page_) {
         if (!(page_ = queue_.Pop(std::exchange(wait, 0ms)))) break;
         taken_ = 0;
+        if (page_->loss) ReportLoss(*page_->loss);
       }
       TakeFromPage(rows_max, records);
     }
@@ -155,18 +158,9 @@ class Feed::State {
 
   /// The service passes over expired records without a word, so only their age can tell.
   void CheckForLoss(const Stream& stream) {
-    constexpr int64_t kRetentionHoursMin = 24;
-    const int64_t until = stream.position.until_millis;
-    const int64_t hours = until == 0 ? 0 : (NowMillis() - until) / kHourMillis;
-    if (hours >= kRetentionHoursMin) {
-      const Json reply = api_.Call("DescribeStreamSummary", Naming(stream.name));
-      const int64_t kept = reply.at("StreamDescriptionSummary").at("RetentionPeriodHours");
-      if (hours >= kept) {
-        return ReportLoss(fmt::format(
-            "{} was read up to {} hours ago, and keeps records for {}: some may have expired",
-            stream.name.text, hours, kept));
-      }
-    }
+    if (const auto expiry = FindExpiry(api_, stream.name, stream.position.until_millis,
+                                       options_.clock->NowMillis()))
+      return ReportLoss(*expiry);
     for (const auto& [shard, position] : stream.position.shards) {
       if (!position.ended && !stream.lineage.contains(shard))
         ReportLoss(fmt::format("{} of {} is gone, and was not all read", shard, stream.name.text));
@@ -196,8 +190,12 @@ class Feed::State {
       if (has_ended(shard) || stream.reading.contains(shard)) continue;
       if (!std::ranges::all_of(parents, has_ended)) continue;
       const ShardPosition& position = stream.position.shards[shard];
-      ShardRead read{stream.name, shard, position.after, stream.position.since_millis,
-                     stream.consumer ? stream.consumer->arn() : ""};
+      ShardRead read{stream.name,
+                     shard,
+                     position.after,
+                     stream.position.since_millis,
+                     stream.consumer ? stream.consumer->arn() : "",
+                     stream.position.until_millis};
       stream.reading[shard] = {
           position.parts, 0, std::jthread([this, read](const std::stop_token& stop) {
             try {
@@ -230,6 +228,7 @@ class Feed::State {
     }
     if (taken_ < page_->records.size()) return;
     reading.until_millis = page_->until_millis;
+    stream.position.until_millis = stream.Until();
     if (page_->ends_shard) {
       position = {.ended = true};
       stream.reading.erase(shard.id);

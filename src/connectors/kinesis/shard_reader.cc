@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "base/clock.h"
 #include "connectors/kinesis/aggregation.h"
 #include "connectors/kinesis/api.h"
 #include "connectors/kinesis/event_stream.h"
+#include "connectors/kinesis/shard_ends.h"
 #include "formats/base64.h"
 #include "formats/bytes/utf8.h"
 
@@ -20,12 +20,6 @@ std::string TextOf(const Json& object, const char* key) {
   return object.contains(key) && !object[key].is_null() ? object[key].get<std::string>() : "";
 }
 
-/// The service refuses a start that its own clock has not reached. No record is that late yet.
-bool IsStartAhead(const Error& error) {
-  return IsServiceError(error, "InvalidArgumentException") &&
-         error.message().find("cannot be greater than the current") != std::string::npos;
-}
-
 class ShardReader {
  public:
   ShardReader(const SourceOptions& options, ShardRead read, const std::stop_token& stop,
@@ -35,7 +29,8 @@ class ShardReader {
         shard_(std::make_shared<const ShardName>(read_.stream.text, read_.shard_id)),
         stop_(stop),
         take_(take),
-        api_(options, stop, true) {}
+        api_(options, stop, true),
+        probes_(options, stop, true) {}
 
   void Poll() {
     constexpr auto kPeriodMin = 200ms;  // A shard allows five calls a second.
@@ -88,6 +83,16 @@ class ShardReader {
   }
 
  private:
+  int64_t NowMillis() const { return options_.clock->NowMillis(); }
+
+  /// The service passes over expired records without a word.
+  std::optional<std::string> FindLoss() {
+    auto expiry = FindExpiry(probes_, read_.stream, read_.until_millis, NowMillis());
+    if (expiry && StillHolds(probes_, read_.stream, read_.shard_id, read_.after_number))
+      expiry.reset();
+    return expiry;
+  }
+
   Json Start(const char* type, const char* number) const {
     if (!read_.after_number.empty())
       return {{type, "AFTER_SEQUENCE_NUMBER"}, {number, read_.after_number}};
@@ -127,7 +132,8 @@ class ShardReader {
   }
 
   Page PageOf(const Json& reply, int64_t asked_millis, bool ends_shard) {
-    Page page{shard_, {}, asked_millis - reply.value("MillisBehindLatest", int64_t{0}), ends_shard};
+    const int64_t reached_millis = asked_millis - reply.value("MillisBehindLatest", int64_t{0});
+    Page page{shard_, {}, reached_millis, ends_shard, FindLoss()};
     for (const Json& entry : reply.at("Records")) {
       read_.after_number = entry.at("SequenceNumber");
       page.until_millis =
@@ -141,6 +147,7 @@ class ShardReader {
       }
       page.records.back().ends_number = true;
     }
+    read_.until_millis = page.until_millis = std::min(page.until_millis, reached_millis);
     return page;
   }
 
@@ -150,6 +157,7 @@ class ShardReader {
   const std::stop_token& stop_;
   const std::function<void(Page)>& take_;
   Api api_;
+  Api probes_;  // A subscription keeps the other busy.
 };
 
 }  // namespace

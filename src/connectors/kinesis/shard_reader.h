@@ -15,6 +15,8 @@ struct Page {
   /// No record that arrived before this time is still to come.
   int64_t until_millis = 0;
   bool ends_shard = false;
+  /// Set if records may have expired between the last page and this.
+  std::optional<std::string> loss;
 };
 
 struct ShardRead {
@@ -25,6 +27,8 @@ struct ShardRead {
   int64_t since_millis = 0;
   /// Empty for polling.
   std::string consumer_arn;
+  /// All that arrived before has been read; 0 if that is not known.
+  int64_t until_millis = 0;
 };
 
 /// Gives `take` the pages of a shard until that is closed and all read. A stop throws.

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
+#include "base/key_table.h"
 #include "connectors/option_checks.h"
 #include "types/datetime_pattern.h"
 #include "types/datetime_text.h"
@@ -13,6 +14,40 @@ namespace headrace::connectors::kinesis {
 namespace {
 
 constexpr const char* kInvalid = "INVALID_OPTION_VALUE";
+
+constexpr KeyRule kOptions[] = {
+    Honoured("streamName"),
+    Honoured("streamARN"),
+    Honoured("region"),
+    Honoured("endpoint"),
+    Honoured("initialPosition"),
+    Honoured("failOnDataLoss"),
+    Honoured("consumerMode"),
+    Honoured("consumerName"),
+    Honoured("consumerNamePrefix"),
+    Honoured("registeredConsumerId"),
+    Honoured("requireConsumerDeregistration"),
+    Honoured("maxRecordsPerFetch"),
+    Honoured("maxFetchRate"),
+    Honoured("minFetchPeriod"),
+    Honoured("fetchBufferSize"),
+    Honoured("maxFetchDuration"),
+    Honoured("awsAccessKey"),
+    Honoured("awsSecretKey"),
+    Honoured("awsSessionToken"),
+    Honoured("roleArn"),
+    Honoured("roleSessionName"),
+    Honoured("roleExternalId"),
+    Honoured("stsEndpoint"),
+    Harmless("coalesceBinSize"),
+    Harmless("coalesceThresholdBlockSize"),
+    Harmless("consumerRefreshInterval"),
+    Harmless("maxPartitions"),
+    Harmless("maxShardsPerDescribe"),
+    Harmless("registeredConsumerIdType"),
+    Harmless("shardFetchInterval"),
+    Harmless("shardsPerTask"),
+    Refused("serviceCredential").Note("give `roleArn`, or `awsAccessKey` and `awsSecretKey`")};
 
 std::vector<std::string> ListOf(const Options& options, std::string_view key) {
   std::vector<std::string> items;
@@ -95,10 +130,6 @@ double FetchRateOf(const Options& options) {
 }
 
 aws::Identity IdentityOf(const Options& options, const std::string& region) {
-  if (options.Has("serviceCredential")) {
-    throw Unsupported("the option `serviceCredential`")
-        .Hint("give `roleArn`, or `awsAccessKey` and `awsSecretKey`");
-  }
   if (options.Has("awsAccessKey") != options.Has("awsSecretKey"))
     throw Error(kInvalid, "`awsAccessKey` and `awsSecretKey` go together");
   return {.region = region,
@@ -130,9 +161,7 @@ SourceOptions::SourceOptions(const Options& options, const TimeZone& zone)
       epoch_bytes_max(
           std::clamp<int64_t>(options.ByteSize("fetchBufferSize", INT64_MAX), 1, 128 << 20)),
       epoch_time_max(DurationOf(options, "maxFetchDuration", "10s", "ms")) {
-  WarnOfNearMisses(options,
-                   {"initialPosition", "consumerMode", "consumerName", "region", "endpoint",
-                    "awsAccessKey", "awsSecretKey", "roleArn", "failOnDataLoss"});
+  KeyTable("Kinesis option", {kOptions}, UnknownKey::kWarn).Check(options);
 }
 
 }  // namespace headrace::connectors::kinesis

@@ -8,6 +8,7 @@
 
 #include "base/options.h"
 #include "connectors/aws/account.h"
+#include "connectors/kinesis/service_clock.h"
 #include "types/time_zone.h"
 
 namespace headrace::connectors::kinesis {
@@ -27,6 +28,7 @@ struct SourceOptions {
   std::string region;
   std::string endpoint;
   std::shared_ptr<aws::Account> account;
+  std::shared_ptr<ServiceClock> clock = std::make_shared<ServiceClock>();
   /// In milliseconds: 0 for the oldest record, and nullopt for the time of the first read.
   std::optional<int64_t> start_millis;
   bool fail_on_data_loss;

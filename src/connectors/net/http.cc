@@ -17,9 +17,11 @@ struct Curl {
   decltype(curl_##name)* name = library.Find<decltype(curl_##name)>("curl_" #name)
   FUNCTION(easy_cleanup);
   FUNCTION(easy_getinfo);
+  FUNCTION(easy_header);
   FUNCTION(easy_init);
   FUNCTION(easy_setopt);
   FUNCTION(easy_strerror);
+  FUNCTION(getdate);
   FUNCTION(multi_add_handle);
   FUNCTION(multi_cleanup);
   FUNCTION(multi_info_read);
@@ -134,6 +136,9 @@ HttpResponse HttpClient::Send(const HttpRequest& request, const std::stop_token&
     throw Error(kServerUnavailable, "{}",
                 *transfer.reason ? transfer.reason : curl().easy_strerror(code));
   curl().easy_getinfo(transfer.handle, CURLINFO_RESPONSE_CODE, &transfer.response.status);
+  if (curl_header* date = nullptr;
+      curl().easy_header(transfer.handle, "date", 0, CURLH_HEADER, -1, &date) == CURLHE_OK)
+    transfer.response.date_seconds = curl().getdate(date->value, nullptr);
   return std::move(transfer.response);
 }
 

@@ -27,6 +27,8 @@ struct HttpRequest {
 struct HttpResponse {
   long status = 0;
   std::string body;
+  /// Its `Date`, in seconds since 1970; negative if it has none.
+  int64_t date_seconds = -1;
 };
 
 /// Keeps its connections open between requests. One thread uses it at a time.

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <cstdint>
+#include <mutex>
+
+namespace headrace::connectors::kinesis {
+
+/// The service's time, by which it stamps records and lets them expire. It starts as this
+/// machine's, and each response corrects it to within a second. Safe to share among threads.
+class ServiceClock {
+ public:
+  ServiceClock();
+
+  int64_t NowMillis() const;
+  /// Takes in the `Date` of a response to a request that took `elapsed_millis`.
+  void Observe(int64_t date_seconds, int64_t elapsed_millis);
+
+ private:
+  mutable std::mutex mutex_;
+  int64_t offset_millis_;  // From the steady clock.
+};
+
+}  // namespace headrace::connectors::kinesis
