@@ -35,13 +35,6 @@ std::string Plain(Text json) {
   return json.starts_with('"') ? ParseJsonString(json) : std::string(json == "null" ? "" : json);
 }
 
-/// What stands for a large value that an update has not touched: as text, as bytes, in an array.
-bool IsPlaceholder(Text json) {
-  return json == R"("__debezium_unavailable_value")" ||
-         json == R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")" ||
-         json == R"(["__debezium_unavailable_value"])";
-}
-
 int64_t Whole(Text json) {
   if (const auto number = ParseInt(Plain(json))) return *number;
   throw Error(kMalformed, "{} is no whole number", Excerpt(json));
@@ -82,24 +75,43 @@ std::string TimeText(int64_t count, int64_t units, bool has_date) {
   return text;
 }
 
-std::string SequenceOf(const Members& source) {
-  // MySQL and MariaDB; PostgreSQL; SQL Server and Db2; Oracle; any other.
-  static const std::vector<std::vector<Text>> kPositions = {
-      {"pos", "file", "pos", "row"},
-      {"lsn", "lsn"},
-      {"commit_lsn", "commit_lsn", "change_lsn", "event_serial_no"},
-      {"scn", "scn"},
-      {"ts_ms", "ts_ms"}};
-  for (const std::vector<Text>& fields : kPositions) {
-    if (source[fields[0]] == "null") continue;
+std::string Padded(Text json) {
+  const std::string text = Plain(json);
+  return fmt::format("{:0>22}", text.substr(text.rfind('.') + 1));
+}
+
+/// `lsns` are the last commit before the event, and its own place. A transaction that was open at a
+/// snapshot has changes that lie before the snapshot, and the last commit puts them after it. An
+/// incremental snapshot's events have only `lsns`.
+std::string PostgresSequence(Text lsn, const Members& lsns) {
+  const bool has_both = lsns.size() == 2;
+  const std::string own = Padded(lsn == "null" && has_both ? lsns.at(1).second : lsn);
+  const std::string commit =
+      has_both && lsns.at(0).second != "null" ? Padded(lsns.at(0).second) : "";
+  return commit >= own ? commit + "/" + own : own;
+}
+
+/// `lsns` is the list in `source.sequence`.
+std::string SequenceOf(const Members& envelope, const Members& source, const Members& lsns) {
+  const auto joined = [&](std::initializer_list<Text> fields) {
     std::vector<std::string> parts;
-    for (const Text field : std::span(fields).subspan(1)) {
-      const std::string text = Plain(source[field]);
-      parts.push_back(fmt::format("{:0>22}", text.substr(text.rfind('.') + 1)));
-    }
+    for (const Text field : fields) parts.push_back(Padded(source[field]));
     return JoinText(parts, "/");
+  };
+  const std::string connector = Plain(source["connector"]);
+  if (source["pos"] != "null") {
+    // Each MySQL server numbers its own binlog, so after a failover only time goes on. The
+    // connector's follows the log, and a statement's does not.
+    const Text time = envelope["ts_ms"] != "null" ? envelope["ts_ms"] : source["ts_ms"];
+    return (time == "null" ? "" : Padded(time) + "/") + joined({"file", "pos", "row"});
   }
-  return "";
+  if (source["lsn"] != "null" || connector == "postgresql")
+    return PostgresSequence(source["lsn"], lsns);
+  if (source["commit_lsn"] != "null" || connector == "sqlserver" || connector == "db2")
+    return joined({"commit_lsn", "change_lsn", "event_serial_no"});
+  if (source["commit_scn"] != "null") return joined({"commit_scn", "scn"});
+  if (source["scn"] != "null" || connector == "oracle") return joined({"scn"});
+  return source["ts_ms"] == "null" ? "" : joined({"ts_ms"});
 }
 
 }  // namespace
@@ -108,10 +120,7 @@ class DebeziumReader::Parser {
  public:
   std::optional<DebeziumEvent> Read(Text text) {
     if (text.empty() || text == "null") return std::nullopt;
-    if (const auto fault = checker_.parse(text.data(), text.size()).error();
-        fault && fault != simdjson::BIGINT_ERROR) {
-      throw Error(kMalformed, "it is no JSON");
-    }
+    if (!IsJson(text)) throw Error(kMalformed, "it is no JSON");
     Members envelope = Split(text);
     if (std::ranges::count(envelope, "payload", &Members::value_type::first) > 0) {
       if (envelope["payload"] == "null") return std::nullopt;
@@ -121,16 +130,19 @@ class DebeziumReader::Parser {
       UseSchema("null");
     }
     const Members source = Split(envelope["source"]);
-    DebeziumEvent event{.op = Plain(envelope["op"]),
-                        .sequence = SequenceOf(source),
-                        .table = Plain(source["table"])};
+    const std::string lsns = Plain(source["sequence"]);
+    DebeziumEvent event{
+        .op = Plain(envelope["op"]),
+        .sequence = SequenceOf(envelope, source, IsJson(lsns) ? Split(lsns) : Members()),
+        .table = Plain(source["table"])};
     if (event.op == "t" || event.op == "m") return event;
     if (event.op != "c" && event.op != "r" && event.op != "u" && event.op != "d")
       throw Error(kMalformed, "it has no `op` of a change event");
     const Text side = event.op == "d" ? "before" : "after";
     if (!envelope[side].starts_with('{')) throw Error(kMalformed, "its `{}` is no row", side);
     Members row = Split(envelope[side]);
-    if (std::erase_if(row, [](const auto& cell) { return IsPlaceholder(cell.second); }) > 0) {
+    if (std::erase_if(
+            row, [&](const auto& cell) { return IsPlaceholder(cell.first, cell.second); }) > 0) {
       event.columns.emplace();
       for (const auto& [name, value] : row) event.columns->push_back(name);
     }
@@ -147,6 +159,35 @@ class DebeziumReader::Parser {
     int64_t scale = 0;
     std::map<std::string, Type> fields;
   };
+
+  bool IsJson(Text text) {
+    const auto fault = checker_.parse(text.data(), text.size()).error();
+    return !fault || fault == simdjson::BIGINT_ERROR;
+  }
+
+  /// Whether the column's value stands for a large one that an update has not touched. Debezium
+  /// writes the same word in the form of each type.
+  bool IsPlaceholder(const std::string& column, Text json) {
+    constexpr Text kWord = "__debezium_unavailable_value";
+    constexpr Text kAsText[] = {
+        R"("__debezium_unavailable_value")",
+        R"("X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==")",  // Base64
+        R"("b68a35a7-17ad-35b3-af2a-ae46edb4545a")",      // A UUID from the name
+        R"("{\"__debezium_unavailable_value\":\"__debezium_unavailable_value\"}")"};  // An hstore
+    const auto is_text = [&](Text value) { return std::ranges::count(kAsText, value) > 0; };
+    const Members items = Split(json);
+    if (items.size() != kWord.size()) return is_text(items.size() == 1 ? items.at(0).second : json);
+    // An array of numbers has one for each letter.
+    const auto type = row_type_.fields.find(column);
+    const Type* item_type = type != row_type_.fields.end() && type->second.fields.contains("")
+                                ? &type->second.fields.at("")
+                                : nullptr;
+    return std::ranges::equal(items, kWord, [&](const auto& item, char letter) {
+      const bool is_decimal = item_type && item_type->name.ends_with("Decimal");
+      const std::string number = Plain(is_decimal ? Decoded(item.second, *item_type) : item.second);
+      return std::strtod(number.c_str(), nullptr) == letter;
+    });
+  }
 
   Members Split(Text json) {
     Members members;

@@ -84,6 +84,15 @@ DataType MergeCaseVariants(const DataType& type) {
   return type.WithFields(std::move(fields));
 }
 
+bool ExceedsDouble(std::string_view number) {
+  if (number.find_first_not_of("-.0123456789") != number.npos) return false;
+  // No DOUBLE is printed with over 17 significant digits, nor with a last zero after 15 places.
+  const auto digits = number.substr(std::min(number.find_first_of("123456789"), number.size()));
+  const size_t fraction = number.size() - std::min(number.find('.'), number.size());
+  return std::ssize(digits) - std::ranges::count(digits, '.') > 17 ||
+         (fraction > 16 && number.ends_with('0'));
+}
+
 DataType DecimalTypeOf(std::string_view number) {
   const size_t exponent_at = number.find_first_of("eE");
   const std::string_view mantissa = number.substr(0, exponent_at);

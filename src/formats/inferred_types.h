@@ -26,4 +26,7 @@ DataType MergeCaseVariants(const DataType& type);
 /// The DECIMAL that holds a number exactly as written, or DOUBLE if there is none.
 DataType DecimalTypeOf(std::string_view number);
 
+/// Whether `number` is one without an exponent, and has more digits than a DOUBLE is written with.
+bool ExceedsDouble(std::string_view number);
+
 }  // namespace headrace::formats

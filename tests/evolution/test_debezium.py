@@ -1,8 +1,10 @@
 """Debezium's envelopes. Expected values come from replaying the events, or are model-labelled."""
 
 import base64
+import hashlib
 import json
 import random
+import uuid
 
 import pytest
 from harness import in_any_order
@@ -84,6 +86,81 @@ def test_tombstones_truncation_and_unchanged_values_from_kafka(project, kafka, t
     project.define(PIPELINE.format(schema="'id INT, n INT, body STRING'", source=source))
     project.run()
     assert project.sql("SELECT * FROM final") == [(2, 2, "long")]
+
+
+def change(op, state, emitted=None, **source):
+    envelope = {"op": op, "after": {"id": 1, "state": state}, "source": source, "ts_ms": emitted}
+    return json.dumps(envelope)
+
+
+def postgres(op, state, last_commit, own, **more):
+    lsns = json.dumps([last_commit and str(last_commit), str(own)])
+    return change(op, state, **{"connector": "postgresql", "lsn": own, "sequence": lsns} | more)
+
+
+@pytest.mark.parametrize(
+    "events",
+    [
+        [
+            postgres("r", "snapshot", None, 5000),
+            postgres("u", "of a transaction that was open", 5000, 4900),
+            postgres("u", "at the last commit's end", 5000, 5000),
+            postgres("u", "of the same transaction", 5000, 5100),
+            postgres("r", "incremental snapshot", 5200, 5300, lsn=None),
+            postgres("u", "open during that", 5400, 5250),
+        ],
+        [
+            change("r", "incremental, with no position", connector="postgresql", ts_ms=10**12),
+            change("u", "streamed", connector="postgresql", lsn=7),
+        ],
+        [
+            change("c", "old server", 10, file="bin.000412", pos=900, row=0, ts_ms=5000),
+            change("u", "waited for a lock", 10, file="bin.000412", pos=950, row=0, ts_ms=4000),
+            change("r", "incremental snapshot", 20, file="", pos=0, row=0, ts_ms=6000),
+            change("u", "new server", 30, file="bin.000003", pos=157, row=0, ts_ms=9000),
+        ],
+        [
+            change("r", "snapshot", scn="500"),
+            change("u", "of a transaction that was open", scn="490", commit_scn="510"),
+        ],
+    ],
+)
+def test_the_sequence_follows_snapshots_and_failovers(project, events):
+    project.write("in/1.txt", "\n".join(reversed(events)))
+    found = project.sql(
+        f"SELECT e.sequence, e.data:state FROM (SELECT from_debezium(value) e FROM {FILES})"
+    )
+    assert len(dict(found)) == len(events)
+    assert [state for _, state in sorted(found)] == [
+        json.loads(e)["after"]["state"] for e in events
+    ]
+
+
+def test_the_placeholder_of_each_type_leaves_its_column_out(project):
+    word = b"__debezium_unavailable_value"
+    text = word.decode()
+    row = {
+        "kept": list(word[::-1]),
+        "ints": list(word),
+        "doubles": [float(letter) for letter in word],
+        "byteas": [base64.b64encode(word).decode()],
+        "uuids": [str(uuid.UUID(bytes=hashlib.md5(word).digest(), version=3))],
+        "hstore": json.dumps({text: text}, separators=(",", ":")),
+        "map": {text: text},
+    }
+    assert json.loads(data_of(project, event("u", 1, **row))) == {"kept": row["kept"]}
+
+
+def test_a_wide_decimal_keeps_its_digits_where_the_schema_is_inferred(project):
+    amounts = ["1234.123456789012345678", "0.050000000000000000"]
+    lines = (
+        event("c", n, id=n, amount="?", rate=0.5).replace('"?"', a) for n, a in enumerate(amounts)
+    )
+    project.write("in/1.txt", "\n".join(lines))
+    schema = "NULL, map('schemaLocationKey', 'k', 'schemaHints', 'id INT')"
+    project.define(PIPELINE.format(schema=schema, source=FILES))
+    project.run()
+    assert project.sql("SELECT amount, rate FROM final ORDER BY id") == [(a, 0.5) for a in amounts]
 
 
 def data_of(project, text):

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "formats/base64.h"
+#include "formats/inferred_types.h"
 #include "formats/json/reprint.h"
 #include "formats/json/short_tokens.h"
 #include "formats/json/variant.h"
@@ -153,8 +154,9 @@ bool JsonDecoder::SetFromString(std::string_view text, Writer& out, size_t row) 
 }
 
 Outcome JsonDecoder::SetAsText(JsonCursor start, JsonCursor& cursor, Writer& out, size_t row) {
-  if (options_.verbatim_strings) {
-    out.SetString(row, start.Until(cursor.position()));
+  const std::string_view written = start.Until(cursor.position());
+  if (options_.verbatim_strings || (options_.keeps_digits && ExceedsDouble(written))) {
+    out.SetString(row, written);
   } else {
     text_.clear();
     AppendCompact(start, text_);

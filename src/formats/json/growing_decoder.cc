@@ -17,6 +17,7 @@ GrowingJsonDecoder::GrowingJsonDecoder(Shape shape, const Options& options,
       corrupt_column_(options_.FindCorruptColumn(shape_.fields)),
       columns_(shape_.fields.size()) {
   options_.CheckModeOfFunction("from_json");
+  options_.keeps_digits = !options_.prefers_decimal;
 }
 
 std::string GrowingJsonDecoder::Read(std::string_view text, size_t row) {

@@ -37,6 +37,9 @@ struct JsonOptions : ReadOptions {
   bool drop_null_fields;
   /// Whether a STRING column takes a number or an object as written, rather than reprinted.
   bool verbatim_strings = false;
+  /// Whether a fraction with more digits than a DOUBLE holds is inferred as a STRING, and read into
+  /// one as written.
+  bool keeps_digits = false;
   /// As in FormatSpec.
   bool only_numbers = false;
 };
