@@ -1,5 +1,6 @@
 #include "pipeline/ingestion.h"
 
+#include <fmt/ranges.h>
 #include <zlib.h>
 
 #include <algorithm>
@@ -7,9 +8,13 @@
 #include "base/log.h"
 #include "connectors/postgres/postgres_source.h"
 #include "delta/properties.h"
+#include "kernel/query.h"
 #include "pipeline/graph/stored_columns.h"
+#include "pipeline/project/project_keys.h"
 #include "pipeline/project/setting.h"
+#include "pipeline/session/session.h"
 #include "pipeline/update/schema_changes.h"
+#include "sql/parser.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -27,11 +32,6 @@ Setting ConfigurationOf(Setting general, const Setting& own) {
   general.kind = Setting::Kind::kMap;
   for (const auto& [key, value] : own.Entries()) general.entries[key] = value;
   if (own) general.place = own.place;
-  for (const char* key : {"sequence_by", "row_filter", "query_based_connector_config"}) {
-    if (general[key]) throw Unsupported(fmt::format("`{}`", key)).At(general[key].place);
-  }
-  general.AllowOnly({"scd_type", "primary_keys", "include_columns", "exclude_columns",
-                     "auto_full_refresh_policy"});
   if (general["include_columns"] && general["exclude_columns"])
     throw general.Invalid("give include_columns or exclude_columns, not both");
   return general;
@@ -46,22 +46,19 @@ bool KeepsHistory(const Setting& scd_type) {
 }
 
 void CheckColumns(const postgres::SourceSpec& spec, const postgres::Table& table) {
-  constexpr std::string_view kUnfit = "POSTGRES_TABLE_NOT_INGESTIBLE";
   if (spec.keys.empty()) {
-    throw Error(kUnfit, "{} has no primary key, or a deferrable one", spec.Name())
+    throw Error(postgres::kNotIngestible, "{} has no primary key, or a deferrable one", spec.Name())
         .Hint("give it one, or set its REPLICA IDENTITY to FULL and list primary_keys");
   }
   const std::vector<postgres::Column> selected = spec.Selected(table.columns);
   for (const std::string& key : spec.keys) {
     if (std::ranges::count(selected, key, &postgres::Column::name) == 0)
-      throw Error(kUnfit, "the key `{}` is none of the columns taken from {}", key, spec.Name());
-    // To publish a table without an identity would also make its updates fail.
-    if (table.identity.contains(key)) continue;
-    throw Error(kUnfit, "the log does not name the `{}` of a row that {} loses", key, spec.Name())
-        .Hint(fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL", table.name.ToSql()));
+      throw Error(postgres::kNotIngestible, "the key `{}` is none of the columns taken from {}",
+                  key, spec.Name());
   }
+  CheckIdentity(spec, table);
   for (const std::string& name : table.generated) {
-    if (spec.listed.contains(name) == spec.excludes) continue;
+    if (!spec.Selects(name)) continue;
     Warn(fmt::format("`{}` of {} is generated, and so is not replicated", name, spec.Name()));
   }
 }
@@ -85,6 +82,63 @@ sql::ChangeCapture ClausesOf(const postgres::SourceSpec& spec) {
   return clauses;
 }
 
+/// As SourceSpec::find_stored. It reads by path, as no row filter or mask is to hide a value.
+Value FindStored(Warehouse& warehouse, const catalog::TableName& target, const Schema& keys,
+                 const std::vector<std::string>& texts, const std::vector<std::string>& columns) {
+  const delta::SnapshotPtr table = warehouse.LogOf(warehouse.Get(target))->Latest();
+  std::string values, tests;
+  for (const std::string& name : columns) {
+    if (FindField(table->metadata.schema, name)) values += QuoteName(name) + ", ";
+  }
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto bytes =
+        std::span(reinterpret_cast<const uint8_t*>(texts[i].data()), texts[i].size());
+    const std::string text = fmt::format("string(X'{:02x}')", fmt::join(bytes, ""));
+    tests += fmt::format(" AND {} = {}", QuoteName(keys[i].name),
+                         keys[i].type.Is(TypeId::kBinary)
+                             ? fmt::format("unhex(substr({}, 3))", text)
+                             : fmt::format("try_cast({} AS {})", text, keys[i].type.ToSql()));
+  }
+  Session session(warehouse, {});
+  const sql::QueryPtr query =
+      sql::ParseQuery(fmt::format("SELECT coalesce({}NULL) FROM {} WHERE __END_AT IS NULL{}",
+                                  values, sql::FormatName({"delta", table->root}), tests));
+  const auto rows = Collect(warehouse.engine(), plan::ResolveQuery(*query, session).rel);
+  return rows.empty() ? Value() : rows[0][0];
+}
+
+/// The names in `include_columns` and `exclude_columns`. One that holds for several tables needs to
+/// be a column of only one.
+class ListedColumns {
+ public:
+  void Meet(const Setting& list, const postgres::SourceSpec& spec, const postgres::Table& table) {
+    std::vector<std::string> columns = table.generated;
+    for (const postgres::Column& column : table.columns) columns.push_back(column.name);
+    for (const Setting& item : list.Items()) {
+      const std::string name = item.Text(), key = item.place.ToString() + name;
+      if (std::ranges::count(columns, name) > 0) {
+        found_.insert(key);
+        continue;
+      }
+      Error error("POSTGRES_COLUMN_NOT_FOUND", "{} has no column `{}`", spec.Name(), name);
+      error.At(item.place).Hint(DidYouMean(name, columns));
+      if (std::ranges::any_of(columns, std::bind_front(EqualsIgnoreCase, name)))
+        throw error.Hint("names keep their letter case here");
+      missing_.emplace(key, error);
+    }
+  }
+
+  void CheckAllFound() const {
+    for (const auto& [key, error] : missing_) {
+      if (!found_.contains(key)) throw error;
+    }
+  }
+
+ private:
+  std::set<std::string> found_;
+  std::map<std::string, Error> missing_;
+};
+
 class Ingestion {
  public:
   Ingestion(Definition& definition, Warehouse& warehouse)
@@ -102,8 +156,8 @@ class Ingestion {
   }
 
   void Add(const Setting& object) {
-    if (object["report"]) throw Unsupported("ingesting a report");
-    object.AllowOnly({"table", "schema"});
+    if (object["table"] && object["schema"])
+      throw object.Invalid("give a table or a schema, not both");
     if (const Setting& table = object["table"]) {
       const std::string name = table.Require("source_table").Text();
       return AddTable(table, name, table["destination_table"].Text(name));
@@ -112,9 +166,22 @@ class Ingestion {
     const std::string source = schema.Require("source_schema").Text();
     const std::vector<std::string> names = SlotOf(schema)->WithClient(
         [&](postgres::Client& client) { return postgres::TablesIn(client, source); });
-    if (names.empty()) Warn(fmt::format("the schema {} has no table to ingest", source));
+    if (names.empty()) {
+      throw Error("POSTGRES_TABLE_NOT_FOUND", "the schema {} is missing, or has no table", source)
+          .Hint("names keep their letter case here");
+    }
     for (const std::string& name : names) {
       if (!HasOwnEntry(schema, name)) AddTable(schema, name, name);
+    }
+  }
+
+  /// Throws for a name that no object has matched.
+  void Finish() const {
+    listed_.CheckAllFound();
+    for (const Setting& source : settings_["source_configurations"].Items()) {
+      const Setting& database = source["catalog"]["source_catalog"];
+      if (database && !slots_.contains(database.Text()))
+        throw database.Invalid(fmt::format("no object is of the database {}", database.Text()));
     }
   }
 
@@ -184,10 +251,12 @@ class Ingestion {
     spec.has_own_keys = !configuration["primary_keys"].Items().empty();
     spec.keys = spec.has_own_keys ? TextsOf(configuration["primary_keys"]) : table->keys;
     spec.excludes = !configuration["include_columns"];
-    const auto listed =
-        TextsOf(configuration[spec.excludes ? "exclude_columns" : "include_columns"]);
+    const Setting& list = configuration[spec.excludes ? "exclude_columns" : "include_columns"];
+    listed_.Meet(list, spec, *table);
+    const std::vector<std::string> listed = TextsOf(list);
     spec.listed = {listed.begin(), listed.end()};
     spec.keeps_history = KeepsHistory(configuration["scd_type"]);
+    spec.find_stored = std::bind_front(FindStored, std::ref(warehouse_), target);
     CheckColumns(spec, *table);
     spec.slot->Expect(spec.reader);
     Define(target, spec, configuration["auto_full_refresh_policy"], object.place);
@@ -222,6 +291,7 @@ class Ingestion {
   const Setting& settings_;
   catalog::Connection connection_;
   std::map<std::string, std::shared_ptr<postgres::Slot>> slots_;  // By database.
+  ListedColumns listed_;
 };
 
 }  // namespace
@@ -231,11 +301,13 @@ void AddIngestion(Definition& definition, Warehouse& warehouse) {
   const Setting& settings = *definition.project.ingestion;
   Place place = settings.place;
   try {
+    CheckIngestionKeys(settings);
     Ingestion ingestion(definition, warehouse);
     for (const Setting& object : settings.Require("objects").Items()) {
       place = object.place;
       ingestion.Add(object);
     }
+    ingestion.Finish();
   } catch (Error& error) {
     throw error.At(place);
   }

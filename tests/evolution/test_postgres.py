@@ -2,7 +2,6 @@
 
 import random
 import threading
-import time
 
 import pytest
 import yaml
@@ -101,6 +100,9 @@ def test_values_of_each_type(project, database, ingest):
         assert project.sql(f"SELECT typeof(c{i}), c{i}::string AS s FROM t") == [(kind, text)] * 2
     database.run("UPDATE t SET c5 = 'NaN'")
     assert "`c5` is 'NaN'" in project.fails("run")
+    database.run("UPDATE t SET c5 = 2, c3 = 'NaN', c4 = 'NaN'")
+    assert "has since been replaced" in project.run()
+    assert project.sql("SELECT c5, isnan(c3), isnan(c4) AS d FROM t") == [(2, True, True)] * 2
 
 
 @pytest.mark.parametrize("scd_type", ["SCD_TYPE_1", "SCD_TYPE_2"])
@@ -126,6 +128,142 @@ def test_large_values_outlast_updates_that_leave_them_out(project, database, ing
     check("body")
     database.run("ALTER TABLE docs RENAME body TO content; UPDATE docs SET n = 3")
     check("content")
+
+
+def test_history_has_the_large_values_of_its_time(project, database, ingest):
+    database.run(f"""
+        CREATE TABLE docs (id int PRIMARY KEY, n int, body text, raw bytea);
+        INSERT INTO docs SELECT id, 0, 'a' || {BIG}, ('a' || {BIG})::bytea FROM generate_series(1, 2) id;
+    """)
+    ingest(docs={"scd_type": "SCD_TYPE_2"})
+    project.run()
+    database.run(f"""
+        UPDATE docs SET id = 10 WHERE id = 1;
+        UPDATE docs SET n = 1, body = 'b' || {BIG} WHERE id = 10;
+        UPDATE docs SET id = 11 WHERE id = 10;
+        DELETE FROM docs WHERE id = 11;
+        ALTER TABLE docs RENAME body TO content;
+        UPDATE docs SET n = 2;
+        UPDATE docs SET n = 3;
+        UPDATE docs SET n = 4, content = 'c' || {BIG};
+    """)
+    project.run()
+    versions = project.sql(
+        "SELECT id, n, left(coalesce(content, body), 1) || left(string(raw), 1) FROM docs ORDER BY id, __START_AT"
+    )
+    assert versions == [
+        (1, 0, "aa"),
+        *[(2, 0, "aa"), (2, 2, "aa"), (2, 3, "aa"), (2, 4, "ca")],
+        *[(10, 0, "aa"), (10, 1, "ba"), (11, 1, "ba")],
+    ]
+
+
+PARTS = """
+    CREATE TYPE mood AS ENUM ('low', 'high');
+    CREATE TABLE t (id int PRIMARY KEY, code text, mood mood) PARTITION BY RANGE (id);
+    CREATE TABLE a PARTITION OF t FOR VALUES FROM (0) TO (10);
+    CREATE TABLE b PARTITION OF t FOR VALUES FROM (10) TO (20);
+    INSERT INTO t VALUES (1, 'ab', 'low'), (11, 'cd', 'high');
+"""
+UNLOGGED_CHANGES = {
+    "attached": "CREATE TABLE c (LIKE t); INSERT INTO c VALUES (21);"
+    "ALTER TABLE t ATTACH PARTITION c FOR VALUES FROM (20) TO (30)",
+    "defaulted": "ALTER TABLE t ADD n int DEFAULT 5; ALTER TABLE t ALTER n DROP DEFAULT",
+    "relabelled": "ALTER TYPE mood RENAME VALUE 'low' TO 'calm'",
+    "rewritten": "ALTER TABLE t ALTER code TYPE varchar(9) USING upper(code)",
+    "truncated": "TRUNCATE a",
+    "detached": "ALTER TABLE t DETACH PARTITION a",
+    "dropped": "DROP TABLE a",
+}
+
+
+@pytest.mark.parametrize("change", UNLOGGED_CHANGES)
+def test_what_the_log_does_not_tell_is_read_again(project, database, ingest, change):
+    database.run(PARTS)
+    ingest()
+    project.run()
+    database.run(f"INSERT INTO t VALUES (2); {UNLOGGED_CHANGES[change]}; INSERT INTO t VALUES (12)")
+    query = "SELECT * FROM t ORDER BY id"
+    assert "its rows are read again" in project.run()
+    assert project.sql(query) == database.rows(query)
+    database.run("UPDATE t SET code = 'later' WHERE id = 11")
+    assert "read again" not in project.run()
+    assert project.sql(query) == database.rows(query)
+
+
+def test_upkeep_and_new_partitions_need_no_second_reading(project, database, ingest):
+    database.run(PARTS)
+    ingest(t={"scd_type": "SCD_TYPE_2"})
+    project.run()
+    database.run("""
+        VACUUM FULL t;
+        CREATE TABLE c PARTITION OF t FOR VALUES FROM (20) TO (30);
+        ALTER TYPE mood ADD VALUE 'wild';
+        INSERT INTO t VALUES (21);
+    """)
+    assert "read again" not in project.run()
+    assert project.column("SELECT id FROM t ORDER BY id") == [1, 11, 21]
+    database.run("TRUNCATE a")
+    assert "SCD type 2 cannot record" in project.fails("run")
+
+
+def test_a_rewrite_under_a_running_flow_follows_the_history_before_it(project, database, ingest):
+    database.run("CREATE TABLE t (id int PRIMARY KEY, code text); INSERT INTO t VALUES (1, 'a')")
+    ingest(t={"scd_type": "SCD_TYPE_2"})
+    with project.running() as update:
+
+        def history():
+            return project.column("SELECT code FROM t ORDER BY __START_AT")
+
+        update.until(history, ["a"])
+        held = "SELECT count(*) FROM pg_locks WHERE relation = 't'::regclass"
+        update.until(lambda: database.rows(held), [(0,)])
+        database.run(
+            "UPDATE t SET code = 'b'; ALTER TABLE t ALTER code TYPE text USING upper(code)"
+        )
+        update.until(history, ["a", "b", "B"])
+        database.run("UPDATE t SET code = 'c'")
+        update.until(history, ["a", "b", "B", "c"])
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "(id int) PARTITION BY LIST (id); CREATE TABLE a PARTITION OF t DEFAULT",
+        "(id int) PARTITION BY LIST (id); CREATE TABLE a PARTITION OF t DEFAULT;"
+        "ALTER TABLE a REPLICA IDENTITY FULL",
+        "(id int, twice int GENERATED ALWAYS AS (2 * id) STORED)",
+    ],
+)
+def test_a_table_is_not_published_if_that_could_stop_its_updates(project, database, ingest, table):
+    database.run(
+        f"CREATE TABLE t {table}; ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1)"
+    )
+    ingest(t={"primary_keys": ["id"]})
+    assert "POSTGRES_TABLE_NOT_INGESTIBLE" in project.fails("run")
+    assert database.rows("SELECT count(*) FROM pg_publication") == [(0,)]
+    database.run("UPDATE t SET id = 2")
+
+
+def test_an_excluded_column_must_exist_and_stays_out_when_renamed(project, database, ingest):
+    database.run("""
+        CREATE TABLE users (id int PRIMARY KEY, hash text); INSERT INTO users VALUES (1, 'hunter2');
+        CREATE TABLE others (id int PRIMARY KEY, hash text); CREATE TABLE plain (id int PRIMARY KEY);
+    """)
+    for key, name in [("exclude", "Hash"), ("exclude", "hsah"), ("include", "hsah")]:
+        ingest(users={f"{key}_columns": [name, *["id"] * (key == "include")]})
+        assert f"has no column `{name}`" in project.fails("run")
+    ingest({"table_configuration": {"exclude_columns": ["hash"]}})
+    project.run()
+    database.run("UPDATE users SET hash = 'hunter2!'; ALTER TABLE users RENAME hash TO digest")
+    assert "is now called `digest`" in project.fails("run")
+    ingest(users={"exclude_columns": ["digest"]})
+    project.run()
+    assert project.records("FROM users") == [{"id": 1}]
+    assert project.places_of("hunter2") == []
+    ingest(users={})
+    project.run()
+    assert project.records("FROM users") == [{"id": 1, "digest": "hunter2!"}]
 
 
 def test_history(project, database, ingest):
@@ -164,7 +302,7 @@ def test_add(project, database, trees):
     log = project.run()
     assert "Schema of trees: added `age` INT\nSchema of trees: added `unused` DATE\n" in log
     rows = project.sql("SELECT id, age, unused FROM trees ORDER BY id")
-    assert rows == [(1, None, None), (2, None, None), (3, None, None), (4, 900, None)]
+    assert rows == [(1, 5, None), (2, 5, None), (3, 5, None), (4, 900, None)]
 
 
 def test_rename(project, database, trees):
@@ -304,6 +442,10 @@ def test_faults_of_the_setup_are_named(project, database, ingest):
     assert "has no primary key" in project.fails("run")
     ingest(loose={"primary_keys": ["id"]})
     assert "REPLICA IDENTITY FULL" in project.fails("run")
+    ingest({"connector_type": "QUERY_BASED"})
+    assert "the ingestion setting `connector_type`" in project.fails("run")
+    ingest({"table_configuraton": {}})
+    assert "did you mean `table_configuration`" in project.fails("run")
     ingest(Loose={})
     assert "POSTGRES_TABLE_NOT_FOUND" in project.fails("run")
     connect(project, database, "not-this-one")
@@ -342,19 +484,27 @@ def test_the_target_equals_its_source_after_writes_changes_and_kills(project, da
     ingest(a={}, b={"scd_type": "SCD_TYPE_2"})
     done, chance = threading.Event(), random.Random(1)
     writers = [threading.Thread(target=write_at_random, args=(database, i, done)) for i in (1, 2)]
+
+    def await_commits(update, count):
+        def commits():
+            return len(list(project.table_path("b").glob("_delta_log/*.json")))
+
+        wanted = commits() + count
+        update.until(lambda: commits() >= wanted)
+
     for writer in writers:
         writer.start()
     try:
         for change in ["", "", "ADD extra int", "", "RENAME old TO new", "", "DROP gone", ""]:
-            with project.running() as update:
-                time.sleep(chance.uniform(0, 0.6))
+            with project.running("--conf", "pipelines.trigger.interval=0 seconds") as update:
+                await_commits(update, chance.randrange(2))
                 for name in "ab" if change else "":
                     database.run(f"ALTER TABLE {name} {change}")
                 if change.startswith("ADD"):
                     database.run(
                         "UPDATE a SET extra = id WHERE id = 7; UPDATE b SET extra = id WHERE id = 7"
                     )
-                time.sleep(chance.uniform(0, 1.2))
+                await_commits(update, chance.randrange(3))
                 assert update.process.poll() is None, update.log.read_text()
                 update.process.kill()
     finally:

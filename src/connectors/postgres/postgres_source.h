@@ -16,6 +16,7 @@ inline constexpr const char* kListedColumn = "__headrace_listed";
 
 struct SourceSpec {
   std::string Name() const { return slot->database() + "." + table.ToString(); }
+  bool Selects(const std::string& column) const { return listed.contains(column) != excludes; }
   /// Those of `all` that are ingested.
   std::vector<Column> Selected(std::vector<Column> all) const;
 
@@ -30,9 +31,17 @@ struct SourceSpec {
   std::set<std::string> listed;
   bool excludes = true;
   bool keeps_history = false;
+  /// With history: the first that is not NULL of the target's `columns`, in the current version of
+  /// the row whose `keys` have these texts; else NULL.
+  std::function<Value(const Schema& keys, const std::vector<std::string>& texts,
+                      const std::vector<std::string>& columns)>
+      find_stored;
   /// Where it keeps the columns that it has reached.
   std::string schema_folder;
 };
+
+/// Throws unless the log names the keys of the rows that `table` loses.
+void CheckIdentity(const SourceSpec& spec, const Table& table);
 
 /// A stream of change events: one for each row of a snapshot, and then those of the log.
 kernel::SourcePtr OpenTable(storage::FileSystem& files, SourceSpec spec);

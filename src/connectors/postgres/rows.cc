@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "base/error.h"
+#include "base/log.h"
 #include "types/value_text.h"
 
 namespace headrace::connectors::postgres {
@@ -19,6 +20,12 @@ std::string FromHex(std::string_view text) {
     bytes += static_cast<char>(byte);
   }
   return bytes;
+}
+
+std::string HexText(std::string_view bytes) {
+  std::string text;
+  for (const unsigned char byte : bytes) text += fmt::format("{:02x}", byte);
+  return text;
 }
 
 /// Spark has no endless times, and counts 1 BC as the year 0.
@@ -43,17 +50,18 @@ bool SetText(std::string_view text, kernel::ColumnWriter& out, size_t row) {
 Error Unfit(std::string_view text, const Column& column, const std::string& where) {
   return Error("CAST_INVALID_INPUT", "`{}` is '{}' in {}, which {} cannot hold", column.name,
                Excerpt(text), where, column.SparkType().ToSql())
-      .Hint("leave the column out with exclude_columns, or mend the row and refresh in full");
+      .Hint("leave the column out with exclude_columns, or mend the row at the source");
 }
 
 class SnapshotTable final : public kernel::Table {
  public:
   SnapshotTable(Client client, const postgres::Table& table, std::vector<Column> columns,
-                int64_t sequence)
+                int64_t sequence, bool truncates)
       : client_(std::move(client)),
         name_(table.name.ToString()),
         columns_(std::move(columns)),
-        event_{sequence, false, false, Value()} {
+        event_{sequence, false, false, Value()},
+        truncates_(truncates) {
     std::vector<std::string> names;
     for (const Column& column : columns_) names.push_back(Identifier(column.name));
     client_.Run(fmt::format("DECLARE snapshot NO SCROLL CURSOR FOR SELECT {} FROM {}",
@@ -80,10 +88,25 @@ class SnapshotTable final : public kernel::Table {
       return types;
     }
 
+    kernel::Batch* Truncation() {
+      const size_t width = table.columns_.size();
+      Value::Items event(width);
+      event.insert(event.end(), {table.event_[0].integer() - 1, false, true, Value()});
+      for (size_t i = 0; i < wanted.size(); ++i) batch.Writer(i).SetValue(0, event[wanted[i]]);
+      batch.SetRows(1);
+      return &batch;
+    }
+
     kernel::Batch* Next() override {
+      if (is_done) return nullptr;
+      if (std::exchange(is_first, false) && table.truncates_) return Truncation();
       const Result rows =
           table.client_.Run(fmt::format("FETCH {} FROM snapshot", kernel::kBatchRowsMax));
-      if (rows.rows() == 0) return nullptr;
+      if (rows.rows() == 0) {
+        table.client_.Run("COMMIT");  // Frees the table for ALTER TABLE.
+        is_done = true;
+        return nullptr;
+      }
       batch.Reset();
       for (size_t i = 0; i < wanted.size(); ++i) table.Fill(rows, wanted[i], batch, i);
       batch.SetRows(rows.rows());
@@ -93,6 +116,8 @@ class SnapshotTable final : public kernel::Table {
     const SnapshotTable& table;
     std::vector<size_t> wanted;
     kernel::Batch batch;
+    bool is_first = true;
+    bool is_done = false;
   };
 
   void Fill(const Result& rows, size_t column, kernel::Batch& batch, size_t at) const {
@@ -115,6 +140,7 @@ class SnapshotTable final : public kernel::Table {
   std::string name_;
   std::vector<Column> columns_;
   Value::Items event_;
+  bool truncates_;
 };
 
 }  // namespace
@@ -129,8 +155,9 @@ Schema EventSchema(const std::vector<Column>& columns) {
 }
 
 kernel::TablePtr SnapshotRows(Client client, const Table& table, std::vector<Column> columns,
-                              int64_t sequence) {
-  return std::make_shared<SnapshotTable>(std::move(client), table, std::move(columns), sequence);
+                              int64_t sequence, bool truncates) {
+  return std::make_shared<SnapshotTable>(std::move(client), table, std::move(columns), sequence,
+                                         truncates);
 }
 
 ChangeRows::ChangeRows(const SourceSpec& spec, const Shape& shape, const Table& table)
@@ -147,13 +174,63 @@ void ChangeRows::Select(const Change& change, Cells& cells) const {
   cells.resize(kept);
 }
 
+std::vector<std::string> ChangeRows::KeyOf(const Cells& row) const {
+  std::vector<std::string> texts;
+  for (const size_t key : keys_) texts.emplace_back(row[key].text);
+  return texts;
+}
+
+bool ChangeRows::Recall(bool has_new_key) {
+  recalled_.clear();
+  const std::vector<std::string> key = KeyOf(has_new_key ? before_ : after_);
+  Schema key_columns;
+  for (const size_t at : keys_) key_columns.push_back(schema_[at]);
+  for (size_t i = 0; i < after_.size(); ++i) {
+    const std::string& name = shape_.columns[i].name;
+    const auto former = shape_.former_names.find(name);
+    const bool is_renamed = former != shape_.former_names.end();
+    if (after_[i].kind != CellKind::kUnchanged || (!has_new_key && !is_renamed)) continue;
+    if (touched_.contains(key)) {
+      if (has_new_key) return false;
+      continue;  // That event has the value under this name.
+    }
+    std::vector<std::string> names{name};
+    if (is_renamed) names.insert(names.end(), former->second.begin(), former->second.end());
+    const Value stored = spec_.find_stored(key_columns, key, names);
+    if (stored.is_null()) continue;
+    const bool is_binary = schema_[i].type.Is(TypeId::kBinary);
+    after_[i] = {CellKind::kText, recalled_.emplace_back(is_binary ? "\\x" + HexText(stored.text())
+                                                                   : stored.text())};
+  }
+  return true;
+}
+
+Result ChangeRows::Query(const std::vector<std::string>& columns, const Cells& row) const {
+  std::vector<std::string> tests;
+  for (const size_t key : keys_)
+    tests.push_back(Identifier(shape_.columns[key].name) + " = " + Literal(row[key].text));
+  return spec_.slot->WithClient([&](Client& client) {
+    return client.Run(fmt::format("SELECT {} FROM {} WHERE {}", JoinText(columns, ", "),
+                                  table_.OwnRows(), JoinText(tests, " AND ")));
+  });
+}
+
+bool ChangeRows::StillHolds(const Cells& row, size_t column) const {
+  const auto now =
+      std::ranges::find(table_.columns, shape_.columns[column].number, &Column::number);
+  if (now == table_.columns.end()) return false;
+  const Result found = Query({Identifier(now->name)}, row);
+  return found.rows() > 0 && found.At(0, 0) == row[column].text;
+}
+
 std::optional<Result> ChangeRows::Fetch(Cells& row, bool has_new_key) const {
   std::vector<size_t> places;
-  std::vector<std::string> names, tests;
+  std::vector<std::string> names;
   for (size_t i = 0; i < row.size(); ++i) {
     const Column& column = shape_.columns[i];
     if (row[i].kind != CellKind::kUnchanged) continue;
     if (!has_new_key && shape_.complete.contains(column.name)) continue;
+    if (!has_new_key && spec_.keeps_history && touched_.contains(KeyOf(row))) continue;
     row[i] = {};
     const auto now = std::ranges::find(table_.columns, column.number, &Column::number);
     if (now == table_.columns.end()) continue;
@@ -161,12 +238,7 @@ std::optional<Result> ChangeRows::Fetch(Cells& row, bool has_new_key) const {
     names.push_back(Identifier(now->name));
   }
   if (places.empty()) return std::nullopt;
-  for (const size_t key : keys_)
-    tests.push_back(Identifier(shape_.columns[key].name) + " = " + Literal(row[key].text));
-  const Result found = spec_.slot->WithClient([&](Client& client) {
-    return client.Run(fmt::format("SELECT {} FROM {} WHERE {}", JoinText(names, ", "),
-                                  table_.OwnRows(), JoinText(tests, " AND ")));
-  });
+  const Result found = Query(names, row);
   // If the row has changed again or gone, a later event says so.
   for (int i = 0; found.rows() > 0 && i < std::ssize(places); ++i) {
     if (!found.IsNull(0, i)) row[places[i]] = {CellKind::kText, found.At(0, i)};
@@ -174,15 +246,17 @@ std::optional<Result> ChangeRows::Fetch(Cells& row, bool has_new_key) const {
   return found;
 }
 
-void ChangeRows::Add(const Change& change, int64_t& sequence) {
+bool ChangeRows::Add(const Change& change, int64_t& sequence) {
   using Kind = Change::Kind;
   const auto write = [&](const Cells& row, Kind kind) {
+    if (spec_.keeps_history) touched_.insert(KeyOf(row));
     sequence = std::max(sequence + 1, change.commit_micros);
     try {
       Write(row, kind, sequence);
     } catch (Error& error) {
       throw error.Within("the commit at " + LsnText(change.commit));
     }
+    return true;
   };
   if (change.kind == Kind::kTruncate) return write(Cells(shape_.columns.size()), change.kind);
   change.Read(before_, after_);
@@ -196,9 +270,10 @@ void ChangeRows::Add(const Change& change, int64_t& sequence) {
   const bool has_new_key = !before_.empty() && std::ranges::any_of(keys_, [&](size_t key) {
     return before_[key] != after_[key];
   });
+  if (spec_.keeps_history && !Recall(has_new_key)) return false;
   if (has_new_key) write(before_, Kind::kDelete);
   const std::optional<Result> fetched = Fetch(after_, has_new_key);
-  write(after_, change.kind);
+  return write(after_, change.kind);
 }
 
 void ChangeRows::Write(const Cells& row, Change::Kind kind, int64_t sequence) {
@@ -212,7 +287,10 @@ void ChangeRows::Write(const Cells& row, Change::Kind kind, int64_t sequence) {
     if (row[i].kind != CellKind::kText) {
       writers_[i].SetNull(at);
     } else if (!SetText(row[i].text, writers_[i], at)) {
-      throw Unfit(row[i].text, shape_.columns[i], spec_.Name());
+      const Error error = Unfit(row[i].text, shape_.columns[i], spec_.Name());
+      if (std::ranges::count(keys_, i) > 0 || StillHolds(row, i)) throw error;
+      Warn(error.message() + "; that value has since been replaced, and is ingested as NULL");
+      writers_[i].SetNull(at);
     }
   }
   Value listed;

@@ -9,7 +9,8 @@
 namespace headrace::connectors::postgres {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Column, name, type, modifier, number)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shape, table_id, membership, keys, columns, complete, retired)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Shape, table_id, membership, keys, columns,
+                                                complete, retired, former_names, left_out)
 
 namespace {
 
@@ -40,6 +41,11 @@ void Shape::MoveTo(std::vector<Column> next, const std::string& source) {
     if (now == next.end()) {
       complete.erase(old.name);
       retired.insert(old.name);
+      auto names = former_names.extract(old.name);
+      const auto renamed = std::ranges::find(next, old.number, &Column::number);
+      if (old.number == 0 || renamed == next.end()) continue;
+      std::vector<std::string>& former = former_names[renamed->name] = {old.name};
+      if (names) former.insert(former.end(), names.mapped().begin(), names.mapped().end());
       continue;
     }
     if (now->SparkType() != old.SparkType()) {
@@ -50,6 +56,13 @@ void Shape::MoveTo(std::vector<Column> next, const std::string& source) {
   }
   // Columns never move, so these have traded names.
   if (!std::ranges::is_sorted(places)) complete.clear();
+  int last_number = 0;
+  for (const auto* known : {&columns, &left_out}) {
+    for (const Column& column : *known) last_number = std::max(last_number, column.number);
+  }
+  for (const Column& column : next) {
+    if (column.number > last_number) complete.insert(column.name);
+  }
   for (const Column& column : next) retired.erase(column.name);
   columns = std::move(next);
 }

@@ -18,10 +18,14 @@ struct Shape {
   std::string membership;
   std::vector<std::string> keys;
   std::vector<Column> columns;
-  /// The columns that the snapshot had, and so have their value in every row of the target.
+  /// The columns that have their value, under this name, in every row of the target.
   std::set<std::string> complete;
   /// Those that it no longer has.
   std::set<std::string> retired;
+  /// By a renamed column's name, its earlier names, the latest first.
+  std::map<std::string, std::vector<std::string>> former_names;
+  /// The columns that are not ingested, which no rename may bring in.
+  std::vector<Column> left_out;
 };
 
 }  // namespace headrace::connectors::postgres

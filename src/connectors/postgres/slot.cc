@@ -50,6 +50,28 @@ std::optional<Lsn> PositionOf(Client& client, const std::string& slot) {
   return found.rows() == 0 ? std::nullopt : std::optional(ParseLsn(found.At(0, 0)));
 }
 
+/// PostgreSQL refuses UPDATE and DELETE on a published table that has no usable replica identity.
+void CheckStaysWritable(Client& client, const Table& table) {
+  const auto refusal = [&](std::string_view reason) {
+    return Error(kNotIngestible, "publishing {} could make the database refuse its updates: {}",
+                 table.name.ToString(), reason);
+  };
+  if (table.is_partitioned && !table.has_primary_key) {
+    throw refusal("a new partition would have no replica identity")
+        .Hint(
+            "give it a primary key, or publish it yourself and name the publication in "
+            "slot_config");
+  }
+  constexpr int64_t kChecksGeneratedSince = 180'000;
+  for (const std::string& column : table.generated) {
+    if (table.identity.contains(column) &&
+        ParseInt(client.Run("SHOW server_version_num").At(0, 0)) >= kChecksGeneratedSince) {
+      throw refusal(fmt::format("its replica identity has the generated column `{}`", column))
+          .Hint("set REPLICA IDENTITY to a key without generated columns");
+    }
+  }
+}
+
 }  // namespace
 
 Slot::~Slot() {
@@ -114,6 +136,9 @@ void Slot::Publish(const Table& table) {
     }
     const std::string publication = PublicationName(), name = spec_.name();
     if (spec_.publication.empty() && Membership(table).empty()) {
+      CheckStaysWritable(client, table);
+      for (const Table& partition : PartitionsOf(client, table))
+        CheckStaysWritable(client, partition);
       const Result known =
           client.Run("SELECT FROM pg_catalog.pg_publication WHERE pubname = " + Literal(name));
       client.Run(
@@ -147,7 +172,7 @@ Slot::Snapshot Slot::TakeSnapshot() {
   Client exporter(spec_.login(), spec_.database, /*replicates=*/true);
   const Result slot = exporter.Run(
       fmt::format("CREATE_REPLICATION_SLOT {} TEMPORARY LOGICAL pgoutput EXPORT_SNAPSHOT", name));
-  Snapshot snapshot{Client(spec_.login(), spec_.database), ParseLsn(slot.At(0, 1))};
+  Snapshot snapshot{NewClient(), ParseLsn(slot.At(0, 1))};
   snapshot.client.Run("BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET TRANSACTION SNAPSHOT " +
                       Literal(slot.At(0, 2)));
   exporter.Run("DROP_REPLICATION_SLOT " + name);

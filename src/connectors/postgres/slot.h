@@ -38,12 +38,14 @@ class Slot {
 
   const std::string& database() const { return spec_.database; }
 
+  Client NewClient() const { return {spec_.login(), spec_.database}; }
+
   /// Calls `use` with a plain session, which no other thread uses meanwhile.
   template <class Use>
   auto WithClient(Use use) {
     const std::lock_guard lock(mutex_);
     try {
-      if (!client_) client_.emplace(spec_.login(), spec_.database);
+      if (!client_) client_ = NewClient();
       return use(*client_);
     } catch (...) {
       Disconnect();

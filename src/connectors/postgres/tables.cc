@@ -1,6 +1,6 @@
 #include "connectors/postgres/tables.h"
 
-#include <fmt/format.h>
+#include "base/error.h"
 
 namespace headrace::connectors::postgres {
 namespace {
@@ -63,8 +63,29 @@ std::optional<Table> FindTable(Client& client, const TableName& name) {
       table.generated.push_back(column);
     }
   }
+  table.has_primary_key = !table.keys.empty();
   if (table.keys.empty()) table.keys = indexed;
   return table;
+}
+
+std::vector<Table> PartitionsOf(Client& client, const Table& table) {
+  const Result found = client.Run(fmt::format(
+      "SELECT nspname, relname, relkind = 'r' AND relpersistence = 'p' FROM pg_partition_tree({}) "
+      "t "
+      "JOIN pg_catalog.pg_class c ON c.oid = t.relid JOIN pg_catalog.pg_namespace n ON n.oid = "
+      "relnamespace WHERE isleaf AND level > 0",
+      table.id));
+  std::vector<Table> partitions;
+  for (int row = 0; row < found.rows(); ++row) {
+    const TableName name{std::string(found.At(row, 0)), std::string(found.At(row, 1))};
+    if (found.At(row, 2) != "t") {
+      throw Error(kNotIngestible,
+                  "the partition {} is foreign or unlogged, so the log lacks its changes",
+                  name.ToString());
+    }
+    if (auto partition = FindTable(client, name)) partitions.push_back(*std::move(partition));
+  }
+  return partitions;
 }
 
 std::vector<std::string> TablesIn(Client& client, const std::string& schema) {

@@ -8,6 +8,8 @@
 // What PostgreSQL's catalog says of its tables.
 namespace headrace::connectors::postgres {
 
+inline constexpr std::string_view kNotIngestible = "POSTGRES_TABLE_NOT_INGESTIBLE";
+
 struct Column {
   /// STRING, which holds PostgreSQL's own text, where Spark has no type that loses nothing.
   DataType SparkType() const;
@@ -43,11 +45,15 @@ struct Table {
   std::vector<std::string> generated;
   /// The primary key, or else the index that is the replica identity.
   std::vector<std::string> keys;
+  bool has_primary_key = false;
   /// The columns whose old values an update or a delete reports.
   std::set<std::string> identity;
 };
 
 std::optional<Table> FindTable(Client& client, const TableName& name);
+
+/// Those that hold the rows of a partitioned table. Throws for one whose changes are not logged.
+std::vector<Table> PartitionsOf(Client& client, const Table& table);
 
 /// Partitions are not listed apart.
 std::vector<std::string> TablesIn(Client& client, const std::string& schema);

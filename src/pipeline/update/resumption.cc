@@ -3,6 +3,7 @@
 #include "dataflow/changes/fit.h"
 #include "dataflow/changes/matching.h"
 #include "pipeline/graph/remote_engine.h"
+#include "pipeline/graph/stored_columns.h"
 #include "pipeline/update/flow_run.h"
 #include "pipeline/update/kept_events.h"
 
@@ -61,7 +62,9 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
                                const Project& project) {
   if (HasRunOnce(flow, last)) return std::nullopt;
   const Dataset& table = flow.target;
-  if (flow.changes && table.stored && !table.reset) {
+  // A database's source tells of other keys itself, and its table may then refresh on its own.
+  const bool is_ingested = table.definition.table.properties.Has(kIngestedFrom);
+  if (flow.changes && table.stored && !table.reset && !is_ingested) {
     const HelperTables helpers(table.log->engine(), *table.stored, table.generation);
     if (const std::string misfit = MisfitOf(flow, *table.stored, helpers); !misfit.empty())
       return Obstacle{kChangesIncompatible, misfit, "undo the change"};
