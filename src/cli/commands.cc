@@ -4,13 +4,15 @@
 
 #include "base/cancel.h"
 #include "cli/terminal.h"
+#include "cli/testing/confined_files.h"
 #include "connectors/net/machine.h"
 #include "storage/local_file_system.h"
 #include "storage/object_stores.h"
 
 namespace headrace::cli {
 
-std::unique_ptr<pipeline::Warehouse> CommonArguments::OpenWarehouse() const {
+std::unique_ptr<pipeline::Warehouse> CommonArguments::OpenWarehouse(
+    const std::string& writable_folder) const {
   const std::string root = storage::IsAbsolute(warehouse)
                                ? warehouse
                                : std::filesystem::absolute(warehouse).lexically_normal().string();
@@ -22,6 +24,7 @@ std::unique_ptr<pipeline::Warehouse> CommonArguments::OpenWarehouse() const {
     settings.lease_term = std::chrono::seconds(seconds);
   }
   auto files = storage::WithMounts(WithObjectStores(storage::LocalFileSystem(), settings), {});
+  if (!writable_folder.empty()) files = WritableOnlyIn(files, writable_folder);
   return std::make_unique<pipeline::Warehouse>(std::move(files), root, mounts, limits);
 }
 

@@ -224,6 +224,14 @@ tests:
     project.call("test", "--full-refresh-all", status=2)
 
 
+def test_a_test_writes_nothing_outside_its_warehouse(project):
+    kept = project.write("inbox/only.json", "{}")
+    project.write("p.py", 'dbutils.fs.put("/Volumes/a/b/c/d", "")\ndbutils.fs.rm("inbox", True)\n')
+    project.write("tests/p.test.yml", "tests: [{name: loads, expect: {t: []}}]")
+    assert "p.py:2:1: WRITE_OUTSIDE_TEST" in "".join(project.call("test", status=1))
+    assert kept.exists()
+
+
 def run_pytest(project):
     return subprocess.run(
         [sys.executable, "-m", "pytest", "-p", "pytest_headrace", "-p", "no:cacheprovider", "-q"],

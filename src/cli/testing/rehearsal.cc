@@ -67,7 +67,7 @@ Rehearsal::Rehearsal(CommonArguments common, RunArguments arguments, std::string
   common_.warehouse = folder_.path + "/warehouse";
   // The test's secrets are to neither need nor make the user's own key.
   ::setenv("HEADRACE_SECRET_KEY", NewUuid().c_str(), /*replace=*/1);
-  warehouse_ = common_.OpenWarehouse();
+  warehouse_ = common_.OpenWarehouse(folder_.path);
 }
 
 Rehearsal::~Rehearsal() { fixed_query_micros = kClockRuns; }
