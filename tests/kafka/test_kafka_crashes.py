@@ -2,9 +2,9 @@
 
 import random
 import signal
-import time
 
 EXACTLY_ONCE = "SELECT count(*), count(DISTINCT partition, offset), count(DISTINCT value) FROM t"
+AT_ONCE = ("--conf", "pipelines.trigger.interval=0 seconds")
 
 
 def copy(project, kafka, topic):
@@ -16,45 +16,32 @@ def send(kafka, topic, numbers):
     kafka.send(topic, [{"key": str(n), "value": f"{n:0200}"} for n in numbers])
 
 
-def wait_for_commit(project, process):
-    def commits():
-        return len(list(project.table_path("t").glob("_delta_log/*.json")))
-
-    before = max(commits(), 1)
-    while commits() <= before and process.poll() is None:
-        time.sleep(0.002)
+def commits(project):
+    return len(list(project.table_path("t").glob("_delta_log/*.json")))
 
 
 def test_kill_at_any_moment(project, kafka):
-    rng, topic, killed = random.Random(1), kafka.topic(3), 0
+    rng, topic = random.Random(1), kafka.topic(3)
     copy(project, kafka, topic)
     for round_ in range(15):
         send(kafka, topic, range(round_ * 5000, (round_ + 1) * 5000))
-        with project.start("run") as process:
-            if round_ % 5:
-                wait_for_commit(project, process)
-            time.sleep(rng.uniform(0, 0.04))
-            process.kill()
-        killed += process.returncode == -signal.SIGKILL
-    assert killed > 0
+        # A round's records take ten commits, and a continuous update is there to be killed.
+        wanted = commits(project) + rng.randrange(4)
+        with project.running(*AT_ONCE) as update:
+            update.until(lambda: commits(project) >= wanted)  # noqa: B023
+            update.process.kill()
+        assert update.process.returncode == -signal.SIGKILL
     project.run()
     assert project.sql(EXACTLY_ONCE) == [(75_000,) * 3]
 
 
 def test_an_update_outlasts_a_broker_restart(project, kafka):
     topic = kafka.topic(2)
-    send(kafka, topic, range(150_000))
+    send(kafka, topic, range(149_000))
     copy(project, kafka, topic)
-    with project.start("run") as process:
-        try:
-            wait_for_commit(project, process)
-            process.send_signal(signal.SIGSTOP)
-            kafka.kill()
-            process.send_signal(signal.SIGCONT)
-            assert project.column("SELECT count(*) FROM t")[0] < 150_000
-            kafka.start()
-            error = process.communicate(timeout=300)[1]
-        finally:
-            process.kill()
-    assert process.returncode == 0, error
-    assert project.sql(EXACTLY_ONCE) == [(150_000,) * 3]
+    with project.running(*AT_ONCE) as update:
+        update.until(lambda: commits(project) > 1)
+        kafka.kill()
+        kafka.start()
+        send(kafka, topic, range(149_000, 150_000))
+        update.until(lambda: project.sql(EXACTLY_ONCE), [(150_000,) * 3])

@@ -7,6 +7,7 @@ import time
 
 import pytest
 from devkit.broker import free_ports
+from harness import PATIENCE_SECONDS
 
 TEXT = "CAST(value AS STRING) AS value"
 
@@ -187,7 +188,7 @@ def test_transactions(project, kafka, topic, limit):
     assert copied(project) == committed
     producer.commit_transaction()
     kafka.messages(topic)
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while copied(project) == committed and time.monotonic() < deadline:
         pass
     assert values(project, "t") == committed + records
@@ -197,10 +198,10 @@ def test_gaps_of_compaction_are_no_loss(project, kafka):
     eager = {"cleanup.policy": "compact", "segment.ms": "1", "min.cleanable.dirty.ratio": "0"}
     topic = kafka.topic(config=eager)
     kafka.send(topic, [{"key": str(n) if n % 10 == 4 else "k", "value": str(n)} for n in range(50)])
-    time.sleep(0.01)
-    kafka.send(topic, ["50"], key="last")
+    # A later time closes the segment, which lets it be compacted.
+    kafka.send(topic, ["50"], key="last", timestamp=int(time.time() * 1000) + 1000)
     kept = ["4", "14", "24", "34", "44", "49", "50"]
-    deadline = time.monotonic() + 60
+    deadline = time.monotonic() + PATIENCE_SECONDS
     while kafka.values(topic) != kept and time.monotonic() < deadline:
         time.sleep(0.1)
     copy(project, kafka.read(topic, startingOffsets="earliest", maxOffsetsPerTrigger=7))
@@ -350,6 +351,7 @@ def test_an_unreachable_broker_is_named(project):
         ("read_kafka({}, subscribe => 'a', maxTriggerDelay => 'soon')", "a time such as"),
         ("read_kafka({}, subscribe => 'a', `kafka.auto.offset.reset` => 'x')", "startingOffsets"),
         ("read_kafka({}, subscribe => 'a', `kafka.value.deserializer` => 'x')", "cast them"),
+        ("read_kafka({}, subscribe => 'a', `databricks.serviceCredential` => 'x')", "UNSUPPORTED"),
         ("read_kafka({}, subscribe => 'a', `kafka.isolation.level` => 'x')", "isolation.level"),
     ],
 )
@@ -367,7 +369,8 @@ def test_options_without_effect(project, kafka, topic):
     assert (
         project.call("sql", f"SELECT * FROM {kafka.read(topic, **usual, minPartitions=9)}")[1] == ""
     )
-    source = kafka.read(topic, startingOffset="earliest", kafka_fetch_mean_bytes=1)
+    source = kafka.read(topic, startingOffset="earliest", kafka_fetch_mean_bytes=1, odd=1)
     warnings = project.call("sql", f"SELECT * FROM {source}")[1]
     assert "did you mean `startingOffsets`" in warnings
+    assert "`odd` is unknown" in warnings
     assert "`kafka.fetch.mean.bytes` is unknown" in warnings

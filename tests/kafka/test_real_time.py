@@ -190,7 +190,8 @@ def test_nothing_is_missed_through_kills_and_a_broker_restart(project, kafka):
         with project.running(*ENABLED) as update:
             update.until(lambda: "running" in update.log.read_text())
             kafka.send(topic, map(str, range(start, start + 1000)))
-            time.sleep(rng.uniform(0, 0.4))
+            if awaited := rng.choice([None, str(start), str(start + 999)]):
+                update.until(lambda: awaited in kafka.values(out))  # noqa: B023
             update.process.kill()
         killed += update.process.returncode == -signal.SIGKILL
     counts = "SELECT count(*), count(DISTINCT value) FROM t"

@@ -6,6 +6,7 @@ import sys
 import time
 
 import pytest
+from harness import PATIENCE_SECONDS
 from pyspark import cloudpickle, errors
 from pyspark.sql import functions as F
 from pyspark.sql.streaming import StreamingQueryListener
@@ -74,7 +75,7 @@ def test_queries_are_managed(spark, feed):
     assert not spark.streams.awaitAnyTermination(0.01)
     query.stop()
     assert (query.isActive, query.exception(), query.status["message"]) == (False, None, "Stopped")
-    assert spark.streams.awaitAnyTermination(60)
+    assert spark.streams.awaitAnyTermination(PATIENCE_SECONDS)
     assert spark.streams.active == []
 
 
@@ -111,7 +112,7 @@ def test_a_listener_hears_a_query_from_start_to_end(spark, feed):
     try:
         feed.add(("a", 1), ("b", 1))
         feed.drain(feed.stream().writeStream.format("console").queryName("q"))
-        events = dict(heard.get(timeout=60) for _ in range(3))
+        events = dict(heard.get(timeout=PATIENCE_SECONDS) for _ in range(3))
     finally:
         spark.streams.removeListener(listener)
     assert events == {"started": "q", "progress": 2, "ended": None}
