@@ -191,7 +191,7 @@ def test_nothing_is_missed_through_kills_and_a_broker_restart(project, kafka):
             update.until(lambda: "running" in update.log.read_text())
             kafka.send(topic, map(str, range(start, start + 1000)))
             if awaited := rng.choice([None, str(start), str(start + 999)]):
-                update.until(lambda: awaited in kafka.values(out))  # noqa: B023
+                update.until(lambda: awaited in kafka.values(out))
             update.process.kill()
         killed += update.process.returncode == -signal.SIGKILL
     counts = "SELECT count(*), count(DISTINCT value) FROM t"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "connectors/restarts.h"
 #include "pipeline/graph/stored_columns.h"
 
 namespace headrace::pipeline {
@@ -22,6 +23,11 @@ std::string MisfitOf(const Flow& flow, const delta::Snapshot& table, const Helpe
 bool OpenKeptEvents(const Flow& flow, const delta::SnapshotPtr& table, HelperTables& helpers,
                     const std::stop_token& stop) {
   if (const std::string misfit = MisfitOf(flow, *table, helpers); !misfit.empty()) {
+    if (flow.target.definition.table.properties.Has(kIngestedFrom)) {
+      throw Error(connectors::kFullRefreshNeeded, "it has other keys or another scd_type: {}",
+                  misfit)
+          .Hint(FullRefreshHint(flow.target));
+    }
     throw Error("AUTOCDC_INCOMPATIBLE_CHANGE", "{}", misfit).Hint(FullRefreshHint(flow.target));
   }
   ChangeTarget target = *flow.changes;

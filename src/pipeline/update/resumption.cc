@@ -62,7 +62,7 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
                                const Project& project) {
   if (HasRunOnce(flow, last)) return std::nullopt;
   const Dataset& table = flow.target;
-  // A database's source tells of other keys itself, and its table may then refresh on its own.
+  // An ingested table meets this as its flow runs, and may then refresh on its own.
   const bool is_ingested = table.definition.table.properties.Has(kIngestedFrom);
   if (flow.changes && table.stored && !table.reset && !is_ingested) {
     const HelperTables helpers(table.log->engine(), *table.stored, table.generation);
