@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/key_table.h"
 #include "base/options.h"
 #include "kernel/engine.h"
 #include "kernel/table.h"
@@ -106,9 +107,7 @@ class FileFormat {
 struct FormatKind {
   std::string_view name;
   std::vector<std::string_view> extensions;
-  std::vector<std::string> options;
-  /// Options that would change the result in a way that is not supported.
-  std::vector<std::string> refused_options;
+  std::vector<KeyRule> options;
   std::unique_ptr<FileFormat> (*make)(const kernel::Engine& engine, const FormatSpec& spec);
 };
 

@@ -21,13 +21,7 @@ std::pair<size_t, size_t> RowGroupsOf(const kernel::ParquetFile& file, const Fil
 class ParquetFormat final : public TypedFormat {
  public:
   ParquetFormat(const kernel::Engine& engine, const FormatSpec& spec)
-      : TypedFormat(spec), engine_(engine) {
-    for (const char* key : {"datetimeRebaseMode", "int96RebaseMode"}) {
-      if (EqualsIgnoreCase(spec.options.Text(key, ""), "LEGACY")) {
-        throw Unsupported(fmt::format("{} LEGACY", key));
-      }
-    }
-  }
+      : TypedFormat(spec), engine_(engine), options_(spec.options) {}
 
   int64_t PartBytes(const storage::FileInfo&) const override { return kPartBytes; }
 
@@ -44,22 +38,25 @@ class ParquetFormat final : public TypedFormat {
 
  private:
   TypedPart Open(const FilePart& part) const override {
-    const kernel::ParquetFile file(engine_, part.file.path);
+    const kernel::ParquetFile file(engine_, part.file.path, options_);
     return {file.schema(), [file, groups = RowGroupsOf(file, part)](const Schema& wanted) {
               return file.Read(wanted, groups.first, groups.second);
             }};
   }
 
   const kernel::Engine& engine_;
+  Options options_;
 };
 
 }  // namespace
 
 FormatKind ParquetKind() {
-  return {.name = "parquet",
-          .extensions = {"parquet"},
-          .options = {"datetimeRebaseMode", "int96RebaseMode", "readerCaseSensitive"},
-          .make = MakeFormat<ParquetFormat>};
+  return {
+      .name = "parquet",
+      .extensions = {"parquet"},
+      .options = {Honoured("datetimeRebaseMode").OneOf(kRebaseModes),
+                  Honoured("int96RebaseMode").OneOf(kRebaseModes), Honoured("readerCaseSensitive")},
+      .make = MakeFormat<ParquetFormat>};
 }
 
 }  // namespace headrace::formats

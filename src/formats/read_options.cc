@@ -83,10 +83,13 @@ ReadOptions::ReadOptions(const Options& options, const Settings& settings)
   }
 }
 
-std::vector<std::string> ReadOptions::NamesWith(std::vector<std::string> others) {
-  others.insert(others.end(), {"charset", "columnNameOfCorruptRecord", "dateFormat", "encoding",
-                               "lineSep", "locale", "mode", "multiLine", "readerCaseSensitive",
-                               "timestampFormat", "timestampNTZFormat", "timeZone"});
+std::vector<KeyRule> ReadOptions::RulesWith(std::vector<KeyRule> others) {
+  others.insert(
+      others.end(),
+      {Honoured("charset"), Honoured("columnNameOfCorruptRecord"), Honoured("dateFormat"),
+       Honoured("encoding"), Honoured("lineSep"), Refused("locale", "en-US|en"), Honoured("mode"),
+       Honoured("multiLine"), Honoured("readerCaseSensitive"), Honoured("timestampFormat"),
+       Honoured("timestampNTZFormat"), Honoured("timeZone")});
   return others;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/key_table.h"
 #include "base/options.h"
 #include "types/data_type.h"
 #include "types/datetime_pattern.h"
@@ -47,8 +48,8 @@ class TimeFormats {
 struct ReadOptions {
   ReadOptions(const Options& options, const Settings& settings);
 
-  /// `others`, and the names of the options that are read here and by TextEncoding.
-  static std::vector<std::string> NamesWith(std::vector<std::string> others);
+  /// `others`, and the options that are read here and by TextEncoding.
+  static std::vector<KeyRule> RulesWith(std::vector<KeyRule> others);
 
   /// The column of `schema` that takes the text of malformed records. Throws unless it is STRING.
   std::optional<size_t> FindCorruptColumn(const Schema& schema) const;

@@ -82,7 +82,8 @@ class TextFormat final : public FileFormat {
 FormatKind TextKind() {
   return {.name = "text",
           .extensions = {"txt", "text", "log"},
-          .options = {"charset", "encoding", "lineSep", "wholeText"},
+          .options = {Honoured("charset"), Honoured("encoding"), Honoured("lineSep"),
+                      Honoured("wholeText")},
           .make = MakeFormat<TextFormat>};
 }
 

@@ -28,8 +28,12 @@ DataType Widest(const DataType& a, const DataType& b) {
 
 class TypedReader final : public kernel::BatchReader {
  public:
-  TypedReader(const TypedPart& part, ReadRequest request, const JsonWriter& writer)
-      : request_(std::move(request)), writer_(writer), batch_(request_.BatchTypes()) {
+  TypedReader(const TypedPart& part, ReadRequest request, const JsonWriter& writer,
+              bool case_sensitive)
+      : request_(std::move(request)),
+        writer_(writer),
+        case_sensitive_(case_sensitive && request_.rescue),
+        batch_(request_.BatchTypes()) {
     Schema read;
     for (size_t i = 0; i < request_.schema.size(); ++i) {
       if (!request_.wanted[i]) continue;
@@ -56,8 +60,9 @@ class TypedReader final : public kernel::BatchReader {
   }
 
  private:
-  static bool Fits(const Field& stored, const Field& wanted) {
-    return kernel::ParquetReadsAs(stored.type, wanted.type);
+  bool Fits(const Field& stored, const Field& wanted) const {
+    return (!case_sensitive_ || stored.name == wanted.name) &&
+           kernel::ParquetReadsAs(stored.type, wanted.type);
   }
 
   void FindStrays(const Schema& stored) {
@@ -88,6 +93,7 @@ class TypedReader final : public kernel::BatchReader {
 
   ReadRequest request_;
   const JsonWriter& writer_;
+  bool case_sensitive_;
   kernel::Batch batch_;
   /// The wanted columns that `columns_` gives, and those that the file has in another type.
   std::vector<size_t> shared_;
@@ -115,7 +121,8 @@ TypedFormat::TypedFormat(const FormatSpec& spec)
     : writer_({{"timestampFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX"},
                {"timestampNTZFormat", "yyyy-MM-dd'T'HH:mm:ss.SSSSSS"}},
               spec.settings.zone),
-      merges_files_(!spec.as_spark || spec.options.Bool("mergeSchema", false)) {}
+      merges_files_(!spec.as_spark || spec.options.Bool("mergeSchema", false)),
+      case_sensitive_(spec.options.Bool("readerCaseSensitive", false)) {}
 
 Schema TypedFormat::Infer(const FilePart& part) const {
   return part.begin == 0 ? Open(part).stored : Schema();
@@ -131,7 +138,8 @@ Schema TypedFormat::Settle(std::span<const Schema> drafts) const {
 
 std::unique_ptr<kernel::BatchReader> TypedFormat::Read(const FilePart& part,
                                                        ReadRequest request) const {
-  return std::make_unique<TypedReader>(Open(part), std::move(request), writer_);
+  const TypedPart opened = OpenAs(part, request.schema);
+  return std::make_unique<TypedReader>(opened, std::move(request), writer_, case_sensitive_);
 }
 
 }  // namespace headrace::formats

@@ -5,6 +5,8 @@
 
 namespace headrace::formats {
 
+inline constexpr std::string_view kRebaseModes = "CORRECTED|LEGACY|EXCEPTION";
+
 /// A part of a file that states its own schema.
 struct TypedPart {
   using Read = std::function<std::unique_ptr<kernel::BatchReader>(const Schema&)>;
@@ -29,11 +31,17 @@ class TypedFormat : public FileFormat {
  protected:
   explicit TypedFormat(const FormatSpec& spec);
   virtual TypedPart Open(const FilePart& part) const = 0;
+  /// For a format whose files may not name their columns.
+  virtual TypedPart OpenAs(const FilePart& part, const Schema& /*wanted*/) const {
+    return Open(part);
+  }
 
  private:
   JsonWriter writer_;
   /// Whether an inferred schema has the columns of all files, or those of the first.
   bool merges_files_;
+  /// Whether a column whose name differs in case is rescued and not read.
+  bool case_sensitive_;
 };
 
 /// The parts of `stored` for which `wanted`, as which it can be read, has no field; or VOID.

@@ -1,12 +1,15 @@
 #include "kernel/parquet_reader.h"
 
 #include <numeric>
+#include <set>
 
 #include "kernel/duck/conform.h"
 #include "kernel/duck/database.h"
 #include "kernel/duck/errors.h"
 #include "kernel/duck/files.h"
+#include "kernel/duck/parquet_repairs.h"
 #include "kernel/duck/parquet_types.h"
+#include "kernel/parquet/hadoop_lz4.h"
 #include "kernel/stored_variants.h"
 
 namespace headrace::kernel {
@@ -55,14 +58,19 @@ Value BoundOf(const std::string& bytes, const DataType& type) {
 }
 
 /// Has DuckDB read the groups that are marked as variants as the structs that they are.
-bool UnmarkVariants(const duckdb_parquet::FileMetaData& footer) {
+bool UnmarkVariants(duckdb_parquet::FileMetaData& footer) {
   bool any = false;
-  for (auto& element : const_cast<duckdb_parquet::FileMetaData&>(footer).schema) {
+  for (auto& element : footer.schema) {
     if (!element.__isset.logicalType || !element.logicalType.__isset.VARIANT) continue;
     element.__isset.logicalType = false;
     any = true;
   }
   return any;
+}
+
+void AddLeaves(const duckdb::ParquetColumnSchema& column, std::set<size_t>& leaves) {
+  if (column.children.empty()) leaves.insert(column.column_index);
+  for (const auto& child : column.children) AddLeaves(child, leaves);
 }
 
 template <class Action>
@@ -92,43 +100,36 @@ struct ParquetFile::State {
   duckdb::vector<duckdb::ParquetColumnSchema> columns;
   Schema stored;  ///< With variants as structs.
   Schema schema;
+  duck::Calendars calendars;
+  bool uses_hadoop_lz4 = false;
 };
 
 class ParquetFile::Reader final : public BatchReader {
  public:
   Reader(std::shared_ptr<const State> file, const Schema& wanted, size_t first, size_t end)
-      : file_(std::move(file)), reader_(file_->NewReader()), out_(FieldTypes(wanted)), parts_({}) {
-    duckdb::vector<duckdb::LogicalType> types;
+      : file_(std::move(file)), first_(first), end_(end), out_(FieldTypes(wanted)), parts_({}) {
     std::vector<DataType> parts;
     for (const Field& field : wanted) {
       const std::optional<size_t> column = ColumnFor(field);
-      sources_.push_back(column ? std::optional(types.size()) : std::nullopt);
+      sources_.push_back(column ? std::optional(columns_.size()) : std::nullopt);
       has_variants_.push_back(column && HasVariant(field.type));
       if (has_variants_.back())
         parts.push_back(VariantsAs(file_->stored[*column].type, field.type));
-      if (!column) continue;
-      reader_->column_ids.push_back(duckdb::MultiFileLocalColumnId(*column));
-      reader_->column_indexes.emplace_back(*column);
-      types.push_back(reader_->columns[*column].type);
+      if (column) columns_.push_back(*column);
     }
     parts_ = Batch(std::move(parts));
-    if (!types.empty()) stored_.Initialize(duckdb::Allocator::DefaultAllocator(), types);
-    duckdb::vector<duckdb::idx_t> groups;
-    // DuckDB takes an empty row group for the end of the file.
-    for (size_t group = first; group < end; ++group) {
-      if (reader_->GetFileMetadata()->row_groups[group].num_rows > 0) groups.push_back(group);
-    }
-    reader_->InitializeScan(duck::SharedContext(), scan_, std::move(groups));
+    Start();
   }
 
   Batch* Next() override {
     return Reading(file_->path, [&]() -> Batch* {
       out_.Reset();
-      do {
-        stored_.SetCardinality(0);
-        reader_->Scan(duck::SharedContext(), scan_, stored_);
-        if (scan_.finished) return nullptr;
-      } while (stored_.size() == 0);
+      if (!ScanOrRepair()) return nullptr;
+      for (size_t i = 0; i < columns_.size(); ++i) {
+        file_->calendars.Apply(stored_.data[i], stored_.size(),
+                               reader_->root_schema->children[columns_[i]],
+                               *reader_->GetFileMetadata());
+      }
       parts_.Reset();
       parts_.SetRows(stored_.size());
       for (size_t i = 0, part = 0; i < sources_.size(); ++i) {
@@ -150,19 +151,85 @@ class ParquetFile::Reader final : public BatchReader {
   }
 
  private:
+  void Start() {
+    scan_.reset();
+    reader_ = file_->NewReader();
+    if (file_->uses_hadoop_lz4) Unpack();
+    duck::ReadAsStored(*reader_, raw_strings_);
+    duckdb::vector<duckdb::LogicalType> types;
+    for (const size_t column : columns_) {
+      reader_->column_ids.push_back(duckdb::MultiFileLocalColumnId(column));
+      reader_->column_indexes.emplace_back(column);
+      types.push_back(reader_->root_schema->children[column].type);
+    }
+    stored_.Destroy();
+    if (!types.empty()) stored_.Initialize(duckdb::Allocator::DefaultAllocator(), types);
+    duckdb::vector<duckdb::idx_t> groups;
+    // DuckDB takes an empty row group for the end of the file.
+    for (size_t group = first_; group < end_; ++group) {
+      if (reader_->GetFileMetadata()->row_groups[group].num_rows > 0) groups.push_back(group);
+    }
+    reader_->InitializeScan(duck::SharedContext(), scan_.emplace(), std::move(groups));
+  }
+
+  /// Goes over to a copy of the pages that are needed.
+  void Unpack() {
+    std::set<size_t> leaves;
+    for (const size_t column : columns_) AddLeaves(reader_->root_schema->children[column], leaves);
+    auto footer = duckdb::make_uniq<duckdb_parquet::FileMetaData>(*reader_->GetFileMetadata());
+    unpacked_ = parquet::WithoutHadoopLz4(*file_->file, *footer, first_, end_,
+                                          std::vector(leaves.begin(), leaves.end()));
+    auto cache = duckdb::make_shared_ptr<duckdb::ParquetFileMetadataCache>(
+        std::move(footer), reader_->GetHandle(), nullptr,
+        duckdb::make_uniq<duckdb_parquet::FileCryptoMetaData>(), 0);
+    reader_ =
+        duckdb::make_uniq<duckdb::ParquetReader>(duck::SharedContext(), duck::NameOf(*unpacked_),
+                                                 duckdb::ParquetOptions(), std::move(cache));
+  }
+
+  bool Scan() {
+    do {
+      stored_.SetCardinality(0);
+      reader_->Scan(duck::SharedContext(), *scan_, stored_);
+      if (scan_->finished) return false;
+    } while (stored_.size() == 0);
+    return true;
+  }
+
+  /// DuckDB refuses a string that is not UTF-8, and Spark does not. The file is then read again
+  /// with its strings as bytes, which Conform repairs.
+  bool ScanOrRepair() {
+    try {
+      const bool has_rows = Scan();
+      ++batches_read_;
+      return has_rows;
+    } catch (const duckdb::InvalidInputException& error) {
+      if (raw_strings_ || !duckdb::StringUtil::Contains(error.what(), "Invalid string encoding"))
+        throw;
+    }
+    raw_strings_ = true;
+    Start();
+    for (size_t i = 0; i < batches_read_; ++i) Scan();
+    return Scan();
+  }
+
   std::optional<size_t> ColumnFor(const Field& field) const {
     const Schema& schema = file_->stored;
     const std::optional<size_t> column = ColumnOf(schema, field);
-    if (const auto mismatch = column ? Mismatch(schema[*column], field.type) : std::nullopt) {
-      throw Error("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH", "{}: {}", file_->path,
-                  *mismatch);
-    }
+    if (auto mismatch = column ? Mismatch(schema[*column], field.type) : std::nullopt)
+      throw mismatch->Within(file_->path);
     return column;
   }
 
   std::shared_ptr<const State> file_;
+  size_t first_;
+  size_t end_;
+  std::vector<size_t> columns_;  // The file's, for each of stored_.
+  bool raw_strings_ = false;
+  size_t batches_read_ = 0;
+  std::unique_ptr<storage::ReadableFile> unpacked_;
   duckdb::unique_ptr<duckdb::ParquetReader> reader_;
-  duckdb::ParquetReaderScanState scan_;
+  std::optional<duckdb::ParquetReaderScanState> scan_;
   duckdb::DataChunk stored_;
   std::vector<std::optional<size_t>> sources_;  // For each column of out_, its place in stored_.
   Batch out_;
@@ -170,16 +237,20 @@ class ParquetFile::Reader final : public BatchReader {
   Batch parts_;  // The columns that have variants, with those as the file has them.
 };
 
-ParquetFile::ParquetFile(const Engine& engine, const std::string& path) {
+ParquetFile::ParquetFile(const Engine& engine, const std::string& path, const Options& options) {
   auto state = std::make_shared<State>(State{path, engine.files().Open(path)});
   Reading(path, [&] {
-    const auto reader = state->NewReader();
+    auto reader = state->NewReader();
     state->footer = reader->metadata;
+    auto& footer = const_cast<duckdb_parquet::FileMetaData&>(*reader->GetFileMetadata());
+    if (duck::WrapLoneFields(footer)) reader = state->NewReader();
+    state->calendars = {footer, options};
+    state->uses_hadoop_lz4 = parquet::UsesHadoopLz4(footer);
     for (const auto& column : reader->root_schema->children) {
       state->schema.push_back(FieldOf(column, *reader->GetFileMetadata()));
     }
     state->columns = std::move(reader->root_schema->children);
-    if (!UnmarkVariants(*reader->GetFileMetadata())) {
+    if (!UnmarkVariants(footer)) {
       state->stored = state->schema;
       return;
     }
@@ -228,6 +299,12 @@ std::vector<ParquetFile::Bounds> ParquetFile::BoundsOf(const Field& wanted) cons
     // The older `min` and `max` are in no agreed order.
     if (is_plain && told.__isset.min_value) all[i].low = BoundOf(told.min_value, wanted.type);
     if (is_plain && told.__isset.max_value) all[i].high = BoundOf(told.max_value, wanted.type);
+    if (!state_->calendars.Of(column, *state_->footer->metadata)) continue;
+    const int64_t agreed =
+        wanted.type.Is(TypeId::kDate) ? Rebase::kAgreedDays : Rebase::kAgreedMicros;
+    for (Value* bound : {&all[i].low, &all[i].high}) {
+      if (!bound->is_null() && bound->integer() < agreed) *bound = {};
+    }
   }
   return all;
 }

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/options.h"
 #include "kernel/engine.h"
 #include "kernel/parquet_writer.h"
 #include "kernel/table.h"
@@ -16,9 +17,10 @@ namespace headrace::kernel {
 /// FAILED_READ_FILE, naming it.
 class ParquetFile {
  public:
-  ParquetFile(const Engine& engine, const std::string& path);
+  /// `options` may have the rebase modes for a file that Spark did not write.
+  ParquetFile(const Engine& engine, const std::string& path, const Options& options = {});
 
-  /// The file's columns, typed as Spark types them. One that Spark cannot read is VOID, and
+  /// The file's columns, typed as Spark types them. One that Spark cannot read is BINARY, and
   /// reading it throws.
   const Schema& schema() const;
   /// The same, with kParquetFieldId in the metadata of each field that has an id.

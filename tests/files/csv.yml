@@ -222,3 +222,9 @@ other spellings of dates and numbers are told of:
     - "`s` is inferred as STRING, but it may hold numbers with a decimal comma"
     - "dateFormat => 'd/M/yyyy' or 'M/d/yyyy'"
     - "`n` is inferred as STRING, but it seems to hold numbers such as 1,234.5"
+
+one text among numbers is told of:
+  files: {1.csv: "id,n\n1,5\n2,6\nTotal,11\n"}
+  select: [id]
+  rows: "{\"id\":\"1\"}\n{\"id\":\"2\"}\n{\"id\":\"Total\"}\n"
+  warnings: ["`id` is inferred as STRING, but it holds numbers and 'Total'"]

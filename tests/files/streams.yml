@@ -117,8 +117,8 @@ a file that only looks cut short is read by the next update:
       warnings: [in/1.csv is left for a later update]
     - files: {2.csv: "a,b\n2"}
       rows: |
-        {"a":"1","b":"x"}
-        {"a":"TOTAL","_rescued_data":"{\"_corrupt_record\":\"TOTAL\",\"_file_path\":\"in/1.csv\"}"}
+        {"a":1,"b":"x"}
+        {"_rescued_data":"{\"a\":\"TOTAL\",\"_corrupt_record\":\"TOTAL\",\"_file_path\":\"in/1.csv\"}"}
       warnings: [1 cell instead of 2, in/2.csv is left for a later update]
     - files: {2.csv: "a,b\n2,y\n3"}
       warnings: [in/2.csv is left for a later update]

@@ -7,8 +7,11 @@
 #include "base/log.h"
 #include "connectors/files/partitions.h"
 #include "connectors/files/schema_changes.h"
+#include "formats/bytes/text_part.h"
 #include "formats/bytes/utf8.h"
 #include "storage/object_stores.h"
+#include "storage/open_files.h"
+#include "types/legacy_calendar.h"
 
 namespace headrace::connectors {
 namespace {
@@ -97,7 +100,13 @@ void FileSet::MakeFormat() {
 }
 
 formats::FormatSpec FileSet::FormatSpec() const {
-  return {.options = options_.all,
+  Options options = options_.all;
+  for (const char* option : {Rebase::kOption, Rebase::kInt96Option}) {
+    const auto setting =
+        spec_.configuration.Get(fmt::format("spark.sql.{}.{}InRead", file_schema_.format, option));
+    if (setting && !options.Has(option)) options.Set(option, *setting);
+  }
+  return {.options = std::move(options),
           .settings = spec_.settings,
           .infer_types = options_.infer_types,
           .schema_given = options_.schema.has_value(),
@@ -123,17 +132,25 @@ void FileSet::Discover() {
 
 ListedFiles FileSet::Sample(const ListedFiles& files) const {
   ListedFiles sample;
+  std::optional<ListedFile> cut_short;
   int64_t bytes = 0;
   for (const ListedFile& file : files | std::views::reverse) {
-    if (!WhyIncomplete(file.info).empty()) continue;
+    if (IsOpenForWriting(file).value_or(false)) continue;
+    if (!WhyIncomplete(file.info).empty()) {
+      cut_short = file;
+      continue;
+    }
     sample.push_back(file);
     bytes += file.info.size;
     if (std::ssize(sample) >= options_.sample_files_max || bytes >= options_.sample_bytes_max)
       break;
   }
   std::ranges::reverse(sample);
-  // The lines before a last one that is cut short show a schema too.
-  if (sample.empty() && !files.empty() && format_->ReadsIncomplete()) sample = {files.front()};
+  if (sample.empty() && cut_short && format_->ReadsIncomplete()) {
+    // The lines before the last show a schema too.
+    cut_short->info.size -= std::ssize(formats::UnendedLine(engine_.files(), cut_short->info));
+    if (cut_short->info.size > 0) sample = {*cut_short};
+  }
   return sample;
 }
 
@@ -210,6 +227,11 @@ void FileSet::HandleReadError(const storage::FileInfo& file) const {
                        (options_.ignore_missing_files && error.Is(storage::kPathNotFound));
   if (!ignored) throw error;
   Warn("a file is passed over, as the options allow: " + error.message());
+}
+
+std::optional<bool> FileSet::IsOpenForWriting(const ListedFile& file) const {
+  if (!origin_.folder.starts_with('/')) return false;
+  return storage::IsOpenForWriting(storage::JoinPath(origin_.folder, file.relative));
 }
 
 std::string FileSet::WhyIncomplete(const storage::FileInfo& file) const {

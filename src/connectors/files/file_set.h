@@ -49,6 +49,8 @@ class FileSet {
   /// To be called in a catch block around the reading of `file`. Warns if the options say to pass
   /// over such a file; otherwise throws the error with the file's name.
   void HandleReadError(const storage::FileInfo& file) const;
+  /// Of a stream's file; nullopt if the kernel does not tell.
+  std::optional<bool> IsOpenForWriting(const ListedFile& file) const;
   /// Why `file` seems to be half-written, or empty.
   std::string WhyIncomplete(const storage::FileInfo& file) const;
 

@@ -17,80 +17,73 @@ using Names = std::vector<std::string>;
 
 constexpr std::string_view kPrefix = "cloudFiles.";
 
-const Names kSourceOptions = {"allowOverwrites",
-                              "cleanSource",
-                              "fileNamePattern",
-                              "format",
-                              "ignoreCorruptFiles",
-                              "ignoreMissingFiles",
-                              "includeExistingFiles",
-                              "inferColumnTypes",
-                              "inferSchema",
-                              "maxBytesPerTrigger",
-                              "maxFilesPerTrigger",
-                              "mergeSchema",
-                              "modifiedAfter",
-                              "modifiedBefore",
-                              "partitionColumns",
-                              "pathGlobFilter",
-                              "recursiveFileLookup",
-                              "rescuedDataColumn",
-                              "schema",
-                              "schemaEvolutionMode",
-                              "schemaHints",
-                              "timeZone",
-                              "useStrictGlobber"};
+constexpr KeyRule kSourceOptions[] = {
+    Honoured("allowOverwrites"),
+    Honoured("backfillInterval"),
+    Honoured("fileNamePattern"),
+    Honoured("format"),
+    Honoured("ignoreCorruptFiles"),
+    Honoured("ignoreMissingFiles"),
+    Honoured("includeExistingFiles"),
+    Honoured("inferColumnTypes"),
+    Honoured("inferSchema"),
+    Honoured("maxBytesPerTrigger"),
+    Honoured("maxFilesPerTrigger"),
+    Honoured("mergeSchema"),
+    Honoured("modifiedAfter"),
+    Honoured("modifiedBefore"),
+    Honoured("partitionColumns"),
+    Honoured("pathGlobFilter"),
+    Honoured("queueUrl"),
+    Honoured("recursiveFileLookup"),
+    Honoured("region"),
+    Honoured("rescuedDataColumn"),
+    Honoured("schema"),
+    Honoured("schemaEvolutionMode"),
+    Honoured("schemaHints"),
+    Honoured("timeZone"),
+    Honoured("useNotifications"),
+    Honoured("useStrictGlobber"),
+    Refused("badRecordsPath").Note("malformed records go to `_rescued_data` or `_corrupt_record`"),
+    Refused("basePath"),
+    Refused("cleanSource", "OFF").Note("files are neither moved nor deleted"),
+    Refused("latestFirst", "false"),
+    Refused("fileNameOnly", "false")};
 
 /// These say how a cloud finds files, or how to save work; the rows are the same without them.
-const Names kUnusedOptions = {"awsAccessKey",
-                              "awsSecretKey",
-                              "backfillInterval",
-                              "checkpointLocation",
-                              "client",
-                              "clientEmail",
-                              "clientId",
-                              "clientSecret",
-                              "columnPruning",
-                              "compression",
-                              "connectionString",
-                              "fetchParallelism",
-                              "maxFileAge",
-                              "pathRewrites",
-                              "privateKey",
-                              "privateKeyId",
-                              "projectId",
-                              "queueName",
-                              "queueUrl",
-                              "region",
-                              "resourceGroup",
-                              "resourceTag",
-                              "roleArn",
-                              "roleExternalId",
-                              "roleSessionName",
-                              "samplingRatio",
-                              "schemaLocation",
-                              "databricks.serviceCredential",
-                              "stsEndpoint",
-                              "subscription",
-                              "subscriptionId",
-                              "tenantId",
-                              "useIncrementalListing",
-                              "useManagedFileEvents",
-                              "useNotifications",
-                              "validateOptions"};
-
-const Names kRefusedOptions = {"badRecordsPath", "basePath", "latestFirst"};
-
-bool Has(const Names& names, std::string_view name) {
-  return std::ranges::any_of(names,
-                             [&](const auto& other) { return EqualsIgnoreCase(name, other); });
-}
-
-/// Spark passes over the options of other formats, and programs that serve several rely on it.
-bool IsOfSomeFormat(std::string_view name) {
-  return std::ranges::any_of(formats::FormatKinds(),
-                             [&](const auto& kind) { return Has(kind.options, name); });
-}
+constexpr KeyRule kUnusedOptions[] = {Harmless("awsAccessKey"),
+                                      Harmless("awsSecretKey"),
+                                      Harmless("checkpointLocation"),
+                                      Harmless("cleanSource.*"),
+                                      Harmless("client"),
+                                      Harmless("clientEmail"),
+                                      Harmless("clientId"),
+                                      Harmless("clientSecret"),
+                                      Harmless("columnPruning"),
+                                      Harmless("compression"),
+                                      Harmless("connectionString"),
+                                      Harmless("databricks.serviceCredential"),
+                                      Harmless("fetchParallelism"),
+                                      Harmless("maxFileAge"),
+                                      Harmless("pathRewrites"),
+                                      Harmless("privateKey"),
+                                      Harmless("privateKeyId"),
+                                      Harmless("projectId"),
+                                      Harmless("queueName"),
+                                      Harmless("resourceGroup"),
+                                      Harmless("resourceTag.*"),
+                                      Harmless("roleArn"),
+                                      Harmless("roleExternalId"),
+                                      Harmless("roleSessionName"),
+                                      Harmless("samplingRatio"),
+                                      Harmless("schemaLocation"),
+                                      Harmless("stsEndpoint"),
+                                      Harmless("subscription"),
+                                      Harmless("subscriptionId"),
+                                      Harmless("tenantId"),
+                                      Harmless("useIncrementalListing"),
+                                      Harmless("useManagedFileEvents"),
+                                      Harmless("validateOptions")};
 
 Options WithoutPrefix(const Options& given) {
   Options options;
@@ -222,26 +215,17 @@ SourceOptions::SourceOptions(const FileSourceSpec& spec)
         .Hint("set `cloudFiles.format`");
   }
   all = ForEvolution(std::move(all), evolution);
-  if (!EqualsIgnoreCase(all.Text("cleanSource", "off"), "off")) {
-    throw Unsupported("moving or deleting files with `cleanSource`");
-  }
 }
 
 void SourceOptions::CheckNames(const formats::FormatKind& kind) const {
-  for (const auto& [name, value] : all) {
-    if (Has(kRefusedOptions, name) || Has(kind.refused_options, name)) {
-      throw Unsupported(fmt::format("the option `{}`", name));
-    }
-    const std::string_view head = std::string_view(name).substr(0, name.find('.'));
-    if (Has(kSourceOptions, head) || Has(kUnusedOptions, head) || Has(kUnusedOptions, name) ||
-        IsOfSomeFormat(name)) {
-      continue;
-    }
-    Names known = kind.options;
-    known.insert(known.end(), kSourceOptions.begin(), kSourceOptions.end());
-    throw Error("UNKNOWN_OPTION", "there is no option `{}` for {} files", name, kind.name)
-        .Hint(DidYouMean(name, known));
+  // Spark passes over the options of other formats, and programs that serve several rely on it.
+  std::vector<KeyRule> of_others;
+  for (const formats::FormatKind& other : formats::FormatKinds()) {
+    for (const KeyRule& rule : other.options) of_others.push_back(Harmless(rule.key));
   }
+  KeyTable(fmt::format("{} option", kind.name),
+           {kind.options, kSourceOptions, kUnusedOptions, of_others}, UnknownKey::kRefuse)
+      .Check(all);
 }
 
 }  // namespace headrace::connectors

@@ -6,7 +6,6 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "storage/open_files.h"
 
 namespace headrace::connectors {
 namespace {
@@ -24,8 +23,7 @@ UnfinishedFiles::UnfinishedFiles(const FileSet& set, FolderWatch* watch,
       recorded_micros_(settled_micros_) {}
 
 bool UnfinishedFiles::IsOpen(const ListedFile& file) const {
-  const auto known =
-      storage::IsOpenForWriting(storage::JoinPath(set_.origin().folder, file.relative));
+  const std::optional<bool> known = set_.IsOpenForWriting(file);
   return known ? *known : watch_ && watch_->IsBeingWritten(file.info.path);
 }
 

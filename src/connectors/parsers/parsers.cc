@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/key_table.h"
 #include "connectors/registry/records.h"
 #include "formats/protobuf/schema.h"
 #include "functions/cast.h"
 #include "functions/semistructured/binary_records.h"
 #include "kernel/evaluator.h"
+#include "types/legacy_calendar.h"
 
 namespace headrace::connectors {
 namespace {
@@ -141,6 +143,10 @@ functions::BoundCall BindParser(const FunctionCall& call, const ParserContext& c
     }
     return {GrowingJson(Input(call, kString, context.settings), options, context), text};
   }
+  // A lone datum does not say which calendar it is in.
+  constexpr KeyRule kRefused[] = {Refused(Rebase::kOption, "CORRECTED"),
+                                  Refused("positionalFieldMatching", "false")};
+  KeyTable("option", {kRefused}, UnknownKey::kPass).Check(options);
   if (names_registry) return {WithRegistry(call, options, context), text};
   FunctionCall plain = call;
   if (const auto path = name.ends_with("protobuf") ? TextAt(call, 2) : std::nullopt) {

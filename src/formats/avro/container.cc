@@ -58,6 +58,7 @@ void Container::ParseHeader(std::string_view bytes) {
       const std::string_view value = in.Bytes(in.Zigzag());
       if (key == "avro.schema") schema_text_ = value;
       if (key == "avro.codec") codec_ = value;
+      if (!key.starts_with("avro.")) metadata_[std::string(key)] = value;
     }
   }
   sync_ = in.Bytes(kSyncBytes);

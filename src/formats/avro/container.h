@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "formats/bytes/compression.h"
@@ -14,6 +15,8 @@ class Container {
   Container(storage::FileSystem& files, const storage::FileInfo& info);
 
   const std::string& schema_text() const { return schema_text_; }
+  /// The header's entries but Avro's own.
+  const std::map<std::string, std::string>& metadata() const { return metadata_; }
   /// Whether the file ends where a block does.
   bool IsComplete() const;
   /// Where the first block at or after `offset` starts; the file's size if there is none.
@@ -38,6 +41,7 @@ class Container {
   int64_t header_bytes_ = 0;
   std::string schema_text_;
   std::string codec_ = "null";
+  std::map<std::string, std::string> metadata_;
   std::string sync_;
   std::string packed_;
   std::string unpacked_;

@@ -3,6 +3,7 @@
 #include "formats/avro/codec.h"
 #include "formats/avro/container.h"
 #include "formats/typed_files.h"
+#include "kernel/rebasing.h"
 
 namespace headrace::formats {
 namespace {
@@ -13,8 +14,10 @@ constexpr size_t kBatchBytes = 8 << 20;
 
 class BlockReader final : public kernel::BatchReader {
  public:
-  BlockReader(avro::Container file, const FilePart& part, const avro::Resolution& resolution)
+  BlockReader(avro::Container file, const FilePart& part, const avro::Resolution& resolution,
+              Rebase::Mode mode)
       : file_(std::move(file)),
+        rebase_(file_.metadata(), mode),
         decoder_(avro::MakeFieldsDecoder(resolution)),
         batch_(kernel::FieldTypes(resolution.type.fields())),
         next_(file_.BlockFrom(part.begin)),
@@ -36,6 +39,7 @@ class BlockReader final : public kernel::BatchReader {
       throw error.Within(fmt::format("in the block at byte {}", block_));
     }
     batch_.SetRows(rows);
+    kernel::RebaseBatch(batch_, rebase_);
     return rows > 0 ? &batch_ : nullptr;
   }
 
@@ -54,6 +58,7 @@ class BlockReader final : public kernel::BatchReader {
   }
 
   avro::Container file_;
+  Rebase rebase_;
   std::shared_ptr<const avro::FieldsDecoder> decoder_;
   kernel::Batch batch_;
   int64_t block_ = 0;
@@ -66,7 +71,10 @@ class BlockReader final : public kernel::BatchReader {
 class AvroFormat final : public TypedFormat {
  public:
   AvroFormat(const kernel::Engine& engine, const FormatSpec& spec)
-      : TypedFormat(spec), files_(engine.files()), rules_(spec.options) {
+      : TypedFormat(spec),
+        files_(engine.files()),
+        rules_(spec.options),
+        rebase_mode_(Rebase::ModeOf(spec.options, Rebase::kOption)) {
     if (const auto text = spec.options.Get("avroSchema")) reader_ = RecordSchema(*text);
   }
 
@@ -109,12 +117,13 @@ class AvroFormat final : public TypedFormat {
     return Conforming(rules_.FieldOf(reader->root()).type.fields(), [=, this](const Schema& own) {
       return std::make_unique<BlockReader>(
           avro::Container(files_, part.file), part,
-          avro::Resolution{writer, reader, rules_, DataType::Struct(own)});
+          avro::Resolution{writer, reader, rules_, DataType::Struct(own)}, rebase_mode_);
     });
   }
 
   storage::FileSystem& files_;
   avro::TypeRules rules_;
+  Rebase::Mode rebase_mode_;
   avro::SchemaPtr reader_;
   mutable std::mutex mutex_;
   mutable std::string last_text_;
@@ -126,10 +135,12 @@ class AvroFormat final : public TypedFormat {
 FormatKind AvroKind() {
   return {.name = "avro",
           .extensions = {"avro"},
-          .options = {"avroSchema", "datetimeRebaseMode", "enableStableIdentifiersForUnionType",
-                      "ignoreExtension", "readerCaseSensitive", "recursiveFieldMaxDepth",
-                      "stableIdentifierPrefixForUnionType"},
-          .refused_options = {"avroSchemaUrl", "positionalFieldMatching"},
+          .options = {Honoured("avroSchema"), Honoured("datetimeRebaseMode").OneOf(kRebaseModes),
+                      Honoured("enableStableIdentifiersForUnionType"),
+                      Refused("ignoreExtension", "true"), Honoured("readerCaseSensitive"),
+                      Honoured("recursiveFieldMaxDepth"),
+                      Honoured("stableIdentifierPrefixForUnionType"), Refused("avroSchemaUrl"),
+                      Refused("positionalFieldMatching", "false")},
           .make = MakeFormat<AvroFormat>};
 }
 

@@ -157,9 +157,6 @@ TypeRules::TypeRules(const Options& options)
     throw Error("INVALID_OPTION_VALUE", "`recursiveFieldMaxDepth` may be {} at most",
                 kRecursionLimit);
   }
-  if (EqualsIgnoreCase(options.Text("datetimeRebaseMode", ""), "LEGACY")) {
-    throw Unsupported("datetimeRebaseMode LEGACY");
-  }
 }
 
 Field TypeRules::FieldOf(const Node& node) const {

@@ -3,10 +3,11 @@
 #include <string>
 #include <string_view>
 
+#include "types/utf8_repair.h"
+
 namespace headrace::formats {
 
 bool IsUtf8(std::string_view bytes);
-/// `bytes`, with U+FFFD for each sequence that is not UTF-8.
-std::string RepairUtf8(std::string_view bytes);
+using headrace::RepairUtf8;
 
 }  // namespace headrace::formats

@@ -28,6 +28,17 @@ bool HasDecimalComma(std::string cell) {
   return cell.find_first_not_of("+-.0123456789") == cell.npos && ParseDouble(cell);
 }
 
+/// The one text among cells that are otherwise numbers, or empty.
+std::string LoneText(std::span<const std::string> cells) {
+  std::vector<std::string> texts;
+  std::ranges::copy_if(cells, std::back_inserter(texts),
+                       [](auto& cell) { return !ParseDouble(cell); });
+  const bool is_lone = !texts.empty() && 3 * texts.size() <= cells.size() &&
+                       texts[0].find_first_of("0123456789") == std::string::npos &&
+                       std::ranges::count(texts, texts[0]) == std::ssize(texts);
+  return is_lone ? texts[0] : "";
+}
+
 }  // namespace
 
 bool IsAmount(std::string_view cell) {
@@ -64,6 +75,12 @@ std::string AdviceOnSpelling(std::span<const std::string> cells) {
         return IsAmount(cell) || IsGroupedNumber(cell);
       }))
     return fmt::format("it seems to hold amounts such as {}, and {}", *amount, kAmountAdvice);
+  if (const std::string odd = LoneText(cells); !odd.empty()) {
+    return fmt::format(
+        "it holds numbers and '{}'; set `nullValue` if that marks a missing value, or give a type "
+        "in `schemaHints` if it is of a row of totals or units",
+        odd);
+  }
   const auto grouped =
       std::ranges::find_if(cells, [](auto& cell) { return cell.find(',') != cell.npos; });
   if (grouped == cells.end()) return "";

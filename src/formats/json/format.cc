@@ -81,15 +81,17 @@ class JsonFormat final : public FileFormat {
 }  // namespace
 
 FormatKind JsonKind() {
-  return {.name = "json",
-          .extensions = {"json", "jsonl", "ndjson"},
-          .options = ReadOptions::NamesWith(
-              {"allowBackslashEscapingAnyCharacter", "allowComments", "allowNonNumericNumbers",
-               "allowNumericLeadingZeros", "allowSingleQuotes", "allowUnquotedControlChars",
-               "allowUnquotedFieldNames", "dropFieldIfAllNull", "inferTimestamp", "prefersDecimal",
-               "primitivesAsString"}),
-          .refused_options = {"enableDateTimeParsingFallback", "singleVariantColumn"},
-          .make = MakeFormat<JsonFormat>};
+  return {
+      .name = "json",
+      .extensions = {"json", "jsonl", "ndjson"},
+      .options = ReadOptions::RulesWith(
+          {Honoured("allowBackslashEscapingAnyCharacter"), Honoured("allowComments"),
+           Honoured("allowNonNumericNumbers"), Honoured("allowNumericLeadingZeros"),
+           Honoured("allowSingleQuotes"), Honoured("allowUnquotedControlChars"),
+           Honoured("allowUnquotedFieldNames"), Honoured("dropFieldIfAllNull"),
+           Honoured("inferTimestamp"), Honoured("prefersDecimal"), Honoured("primitivesAsString"),
+           Refused("enableDateTimeParsingFallback", "false"), Refused("singleVariantColumn")}),
+      .make = MakeFormat<JsonFormat>};
 }
 
 }  // namespace headrace::formats

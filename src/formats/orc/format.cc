@@ -9,6 +9,7 @@
 #include "formats/typed_files.h"
 #include "types/calendar.h"
 #include "types/decimal.h"
+#include "types/legacy_calendar.h"
 #include "types/schema_json.h"
 
 namespace headrace::formats {
@@ -93,14 +94,7 @@ DataType TypeOf(const orc::Type& type, int depth) {
   throw Unsupported("the ORC type " + Excerpt(type.toString()));
 }
 
-/// Java's writers count days before October 1582 by the Julian calendar.
-int64_t FromJulian(int64_t days) {
-  if (days >= CivilDate{1582, 10, 15}.ToDays()) return days;
-  const int64_t since_march = days + CivilDate::kDaysFromMarchOfYearZero + 2;
-  const int64_t years = FloorDiv(4 * since_march + 3, 1461);
-  return CivilDate{years, 3, 1}.ToDays() + since_march - FloorDiv(1461 * years, 4);
-}
-
+/// Java's writers use the legacy calendar.
 class Copier {
  public:
   explicit Copier(bool is_julian) : is_julian_(is_julian) {}
@@ -148,7 +142,8 @@ class Copier {
       each([&](size_t row) {
         if (type.Is(kBoolean)) return out.Set(row, values[row] != 0);
         const bool moves = is_julian_ && type.Is(kDate);
-        SetWholeAt(moves ? FromJulian(static_cast<int32_t>(values[row])) : values[row], out, row);
+        SetWholeAt(moves ? DaysFromLegacy(static_cast<int32_t>(values[row])) : values[row], out,
+                   row);
       });
     }
   }
@@ -192,7 +187,7 @@ class Copier {
         Int128{from.data.data()[row]} * kMicrosPerSecond + from.nanoseconds.data()[row] / 1000;
     if (is_julian_ && micros < 0 && micros > INT64_MIN) {
       const int64_t days = FloorDiv(static_cast<int64_t>(micros), kMicrosPerDay);
-      micros += Int128{FromJulian(days) - days} * kMicrosPerDay;
+      micros += Int128{DaysFromLegacy(days) - days} * kMicrosPerDay;
     }
     if (micros != static_cast<int64_t>(micros)) ThrowDamaged("a time is out of range");
     return static_cast<int64_t>(micros);
@@ -240,6 +235,17 @@ class StripeReader final : public kernel::BatchReader {
   std::unique_ptr<orc::ColumnVectorBatch> read_;
 };
 
+/// Hive calls the columns `_col0`, `_col1` and so on, and keeps their names elsewhere.
+Schema NamedByPosition(Schema stored, const Schema& wanted) {
+  const auto is_unnamed = [&](const Field& field) {
+    return field.name.starts_with("_col") && !FindField(wanted, field.name);
+  };
+  if (!std::ranges::all_of(stored, is_unnamed)) return stored;
+  for (size_t i = 0; i < std::min(stored.size(), wanted.size()); ++i)
+    stored[i].name = wanted[i].name;
+  return stored;
+}
+
 class OrcFormat final : public TypedFormat {
  public:
   OrcFormat(const kernel::Engine& engine, const FormatSpec& spec)
@@ -260,15 +266,18 @@ class OrcFormat final : public TypedFormat {
   }
 
  private:
-  TypedPart Open(const FilePart& part) const override {
+  TypedPart Open(const FilePart& part) const override { return OpenAs(part, {}); }
+
+  TypedPart OpenAs(const FilePart& part, const Schema& wanted) const override {
     const std::shared_ptr<const storage::ReadableFile> bytes = files_.Open(part.file.path);
     const std::shared_ptr<const orc::Reader> file = WithModule([&](const OrcModule& module) {
       return module.open(part.file.size, std::bind_front(&storage::ReadableFile::ReadAt, bytes));
     });
     const DataType type = TypeOf(file->getType(), 0);
     if (!type.Is(kStruct)) throw Unsupported("an ORC file whose rows are no structs");
-    return Conforming(type.fields(), [=](const Schema& own) {
-      return std::make_unique<StripeReader>(file, part, type.fields(), own);
+    const Schema stored = NamedByPosition(type.fields(), wanted);
+    return Conforming(stored, [=](const Schema& own) {
+      return std::make_unique<StripeReader>(file, part, stored, own);
     });
   }
 
@@ -280,7 +289,7 @@ class OrcFormat final : public TypedFormat {
 FormatKind OrcKind() {
   return {.name = "orc",
           .extensions = {"orc"},
-          .options = {"readerCaseSensitive"},
+          .options = {Honoured("readerCaseSensitive")},
           .make = MakeFormat<OrcFormat>};
 }
 

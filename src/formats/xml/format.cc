@@ -174,10 +174,12 @@ class XmlFormat final : public FileFormat {
 FormatKind XmlKind() {
   return {.name = "xml",
           .extensions = {"xml"},
-          .options = ReadOptions::NamesWith(
-              {"attributePrefix", "excludeAttribute", "ignoreNamespace", "ignoreSurroundingSpaces",
-               "nullValue", "prefersDecimal", "rootTag", "rowTag", "valueTag"}),
-          .refused_options = {"rowValidationXSDPath", "singleVariantColumn", "wildcardColName"},
+          .options = ReadOptions::RulesWith(
+              {Honoured("attributePrefix"), Honoured("excludeAttribute"),
+               Honoured("ignoreNamespace"), Honoured("ignoreSurroundingSpaces"),
+               Honoured("nullValue"), Honoured("prefersDecimal"), Harmless("rootTag"),
+               Honoured("rowTag"), Honoured("valueTag"), Refused("rowValidationXSDPath"),
+               Refused("singleVariantColumn"), Refused("wildcardColName")}),
           .make = MakeFormat<XmlFormat>};
 }
 

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "duckdb/common/vector_operations/vector_operations.hpp"
 #include "kernel/duck/types.h"
+#include "types/calendar.h"
+#include "types/utf8_repair.h"
 
 namespace headrace::kernel::duck {
 namespace {
@@ -25,19 +27,33 @@ bool HasSameBytes(const duckdb::LogicalType& stored, const duckdb::LogicalType& 
   return stored == wanted || stored.id() == LogicalTypeId::VARCHAR;
 }
 
+/// Bytes that are not UTF-8 become U+FFFD.
+void AsText(Vector& stored, size_t rows, Vector& out) {
+  stored.Flatten(rows);
+  duckdb::string_t* texts = FlatVector::GetData<duckdb::string_t>(stored);
+  for (size_t row = 0; row < rows; ++row) {
+    if (FlatVector::IsNull(stored, row) ||
+        duckdb::Value::StringIsValid(texts[row].GetData(), texts[row].GetSize()))
+      continue;
+    texts[row] = duckdb::StringVector::AddString(
+        stored, RepairUtf8({texts[row].GetData(), texts[row].GetSize()}));
+  }
+  out.Reinterpret(stored);
+}
+
+void AsMicros(Vector& stored, size_t rows, Vector& out) {
+  stored.Flatten(rows);
+  auto* times = reinterpret_cast<int64_t*>(stored.GetData());
+  for (size_t row = 0; row < rows; ++row) times[row] = FloorDiv(times[row], 1000);
+  out.Reinterpret(stored);
+}
+
 void ConformLeaf(Vector& stored, size_t rows, const DataType& wanted, Vector& out) {
   const duckdb::LogicalType type =
       wanted.Is(TypeId::kTimestamp) ? duckdb::LogicalType::TIMESTAMP : StoredTypeOf(wanted);
   if (HasSameBytes(stored.GetType(), type)) return out.Reinterpret(stored);
-  if (stored.GetType().id() == LogicalTypeId::BLOB) {
-    // Old writers leave strings unmarked. Making a value checks that it is UTF-8.
-    stored.Flatten(rows);
-    for (size_t row = 0; row < rows; ++row) {
-      if (FlatVector::IsNull(stored, row)) continue;
-      duckdb::Value(FlatVector::GetData<duckdb::string_t>(stored)[row].GetString());
-    }
-    return out.Reinterpret(stored);
-  }
+  if (stored.GetType().id() == LogicalTypeId::BLOB) return AsText(stored, rows, out);
+  if (stored.GetType().id() == LogicalTypeId::TIMESTAMP_NS) return AsMicros(stored, rows, out);
   Vector converted(type, std::max<size_t>(rows, 1));
   duckdb::VectorOperations::DefaultCast(stored, converted, rows, /*strict=*/true);
   out.Reinterpret(converted);

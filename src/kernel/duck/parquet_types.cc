@@ -12,7 +12,7 @@ namespace {
 
 using duckdb::LogicalTypeId;
 
-/// Marks a VOID field that stands for a type that Spark cannot read.
+/// Marks a field of a type that Spark cannot read. It is BINARY, as no query reads a VOID column.
 constexpr const char* kUnreadable = "headrace.parquetType";
 
 DataType LeafType(const duckdb::LogicalType& type, bool is_instant) {
@@ -44,10 +44,14 @@ DataType LeafType(const duckdb::LogicalType& type, bool is_instant) {
   return found == plain.end() ? TypeId::kVoid : found->second;
 }
 
-/// The first part of `stored` that has a type that Spark lacks, described.
-std::optional<std::string> Unreadable(const Field& stored) {
+/// About the first part of `stored` that has a type that Spark lacks.
+std::optional<Error> Unreadable(const Field& stored) {
   if (const auto found = stored.metadata.find(kUnreadable); found != stored.metadata.end()) {
-    return fmt::format("`{}` has the type {}, which Spark lacks", stored.name, found->second);
+    const std::string type = ParseJsonString(found->second);
+    return Error(type.starts_with("DECIMAL") ? "DECIMAL_PRECISION_EXCEEDS_MAX_PRECISION"
+                                             : "PARQUET_TYPE_ILLEGAL",
+                 "`{}` has the type {}, which Spark lacks", stored.name, type)
+        .Hint("leave the column out of the query, or have it written in another type");
   }
   for (const Field& field : stored.type.fields()) {
     if (auto found = Unreadable(field)) return found;
@@ -78,8 +82,10 @@ Field FieldOf(const duckdb::ParquetColumnSchema& column,
       return {column.name, DataType(TypeId::kArray).WithFields(std::move(element))};
     }
     case LogicalTypeId::MAP: {
-      const Schema entry = fields_of(column.children.at(0));
-      return {column.name, DataType::Map(entry.at(0).type, entry.at(1).type)};
+      Schema entry = fields_of(column.children.at(0));
+      entry.at(0) = {"key", entry[0].type, false, entry[0].metadata};
+      entry.at(1).name = "value";
+      return {column.name, DataType(TypeId::kMap).WithFields(std::move(entry))};
     }
     default:
       break;
@@ -88,10 +94,17 @@ Field FieldOf(const duckdb::ParquetColumnSchema& column,
   const bool is_instant = column.schema_index.IsValid() &&
                           !footer.schema[column.schema_index.GetIndex()].__isset.logicalType;
   Field field{column.name, LeafType(column.type, is_instant)};
-  if (field.type.Is(TypeId::kVoid) && column.type.id() != LogicalTypeId::SQLNULL) {
-    field.metadata[kUnreadable] = fmt::format("{:?}", column.type.ToString());
+  std::string lacked;
+  if (field.type.Is(TypeId::kVoid) && column.type.id() != LogicalTypeId::SQLNULL)
+    lacked = column.type.ToString();
+  // DuckDB takes a decimal of more than 38 digits for a double, and reads that wrongly.
+  if (field.type.Is(TypeId::kDouble) &&
+      column.type_info == duckdb::ParquetExtraTypeInfo::DECIMAL_BYTE_ARRAY) {
+    const auto& element = footer.schema[column.schema_index.GetIndex()];
+    lacked = fmt::format("DECIMAL({},{})", element.precision, element.scale);
   }
-  return field;
+  if (lacked.empty()) return field;
+  return {column.name, TypeId::kBinary, true, {{kUnreadable, JsonString(lacked)}}};
 }
 
 Field WithIds(Field field, const duckdb::ParquetColumnSchema& column,
@@ -112,7 +125,7 @@ Field WithIds(Field field, const duckdb::ParquetColumnSchema& column,
   return field;
 }
 
-std::optional<std::string> Mismatch(const Field& stored, const DataType& wanted) {
+std::optional<Error> Mismatch(const Field& stored, const DataType& wanted) {
   const DataType& type = stored.type;
   if (stored.metadata.contains(kUnreadable)) return Unreadable(stored);
   if (wanted.Is(TypeId::kVariant) && HoldsVariant(type)) return Unreadable(stored);
@@ -136,8 +149,9 @@ std::optional<std::string> Mismatch(const Field& stored, const DataType& wanted)
       either(TypeId::kLong, TypeId::kDayTimeInterval)) {
     return std::nullopt;
   }
-  return fmt::format("`{}` is stored as {} and cannot be read as {}", stored.name, type.ToSql(),
-                     wanted.ToSql());
+  return Error("FAILED_READ_FILE.PARQUET_COLUMN_DATA_TYPE_MISMATCH",
+               "`{}` is stored as {} and cannot be read as {}", stored.name, type.ToSql(),
+               wanted.ToSql());
 }
 
 }  // namespace headrace::kernel::duck

@@ -3,34 +3,18 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "kernel/parquet/thrift.h"
 #include "kernel/parquet_writer.h"
-#include "parquet_types.h"
-#include "thrift/protocol/TCompactProtocol.h"
 
 namespace headrace::kernel::parquet {
 namespace {
 
 namespace format = duckdb_parquet;
-namespace thrift = duckdb_apache::thrift;
 using format::ConvertedType;
 using format::Encoding;
 using format::FieldRepetitionType;
 using format::SchemaElement;
 using format::Type;
-
-struct Output final : thrift::transport::TTransport {
-  explicit Output(Bytes& to) : out(to) {}
-  void write_virt(const uint8_t* bytes, uint32_t size) override {
-    out.Append({reinterpret_cast<const char*>(bytes), size});
-  }
-  Bytes& out;
-};
-
-template <class Message>
-void AppendThrift(const Message& message, Bytes& out) {
-  thrift::protocol::TCompactProtocolT<Output> protocol(std::make_shared<Output>(out));
-  message.write(&protocol);
-}
 
 void SetLeafType(const DataType& type, SchemaElement& element) {
   using enum TypeId;

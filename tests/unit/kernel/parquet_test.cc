@@ -65,10 +65,9 @@ TEST_F(ParquetTest, RefusesANarrowerType) {
               HasSubstr("`n` is stored as BIGINT and cannot be read as INT"));
 }
 
-TEST_F(ParquetTest, RefusesBytesThatAreNotText) {
+TEST_F(ParquetTest, RepairsBytesThatAreNotText) {
   const ParquetFile file = Open(Encode({{"b", TypeId::kBinary}}, {{"\xFF"}}));
-  EXPECT_THAT(testing::ErrorOf([&] { Read(file, {{"b", TypeId::kString}}); }),
-              HasSubstr("FAILED_READ_FILE"));
+  EXPECT_EQ(Read(file, {{"b", TypeId::kString}}).at(0).at(0).text(), "\uFFFD");
 }
 
 TEST_F(ParquetTest, NamesACutFile) {
