@@ -91,6 +91,16 @@ class Padded final : public kernel::Table, public StoredRows {
   std::vector<Part> parts_;
 };
 
+/// Spark's MERGE rewrites the files that it matched even if no clause fires, and records no
+/// changes.
+bool IsIdleMerge(const Actions& commit) {
+  if (!commit.info || commit.info->operation != "MERGE") return false;
+  const TextMap& metrics = commit.info->metrics;
+  return std::ranges::all_of(
+      std::array{"numTargetRowsInserted", "numTargetRowsUpdated", "numTargetRowsDeleted"},
+      [&](const char* key) { return metrics.contains(key) && metrics.at(key) == "0"; });
+}
+
 }  // namespace
 
 Schema ChangeColumns() {
@@ -123,7 +133,7 @@ std::vector<ChangedRows> ChangesOf(Log& log, const Snapshot& table, int64_t vers
     check(log.At(version - 1)->metadata);
   std::vector<ChangedRows> changes;
   for (const FilePtr& file : commit.changes) changes.push_back({{file}, nullptr, version});
-  if (!changes.empty()) return changes;
+  if (!changes.empty() || IsIdleMerge(commit)) return changes;
   RowDifference difference;
   difference.Add(log.engine().files(), table, commit);
   for (const FileRows& rows : difference.removed) changes.push_back({rows, "delete", version});

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "delta/action_json.h"
+#include "delta/statistics.h"
 #include "kernel/parquet_reader.h"
 #include "kernel/parquet_writer.h"
 
@@ -98,6 +99,16 @@ Value ToValue(const Json& json, const DataType& type) {
   return items;
 }
 
+/// Reads `add`, with only its `stats_parsed`; null if the file has none.
+std::unique_ptr<kernel::BatchReader> ParsedStatistics(const kernel::ParquetFile& file) {
+  const auto add = FindField(file.schema(), "add");
+  if (!add) return nullptr;
+  const Schema& fields = file.schema()[*add].type.fields();
+  const auto parsed = FindField(fields, "stats_parsed");
+  if (!parsed) return nullptr;
+  return file.Read({{"add", DataType::Struct({fields[*parsed]})}}, 0, file.row_groups().size());
+}
+
 void ReadParquet(const kernel::Engine& engine, const std::string& path, bool tombstones,
                  Actions& actions) {
   Schema schema = CheckpointSchema();
@@ -105,13 +116,19 @@ void ReadParquet(const kernel::Engine& engine, const std::string& path, bool tom
   schema.push_back({"sidecar", DataType::Struct({{"path", TypeId::kString}})});
   const kernel::ParquetFile file(engine, path);
   const auto reader = file.Read(schema, 0, file.row_groups().size());
+  const auto parsed_reader = ParsedStatistics(file);
   while (const kernel::Batch* batch = reader->Next()) {
+    std::optional<kernel::ColumnView> parsed;
+    if (parsed_reader) parsed = parsed_reader->Next()->View(0).child(0);
     for (size_t column = 0; column < schema.size(); ++column) {
       const kernel::ColumnView view = batch->View(column);
       for (size_t row = 0; row < batch->rows(); ++row) {
         if (view.IsNull(row)) continue;
         Json action;
         action[schema[column].name] = ToJson(view, row);
+        if (parsed && schema[column].name == "add" && !parsed->IsNull(row) &&
+            !action["add"].contains("stats"))
+          action["add"]["stats"] = StatisticsJson(*parsed, row);
         try {
           ReadAction(action, actions);
         } catch (const Json::exception& error) {

@@ -7,6 +7,7 @@
 #include "delta/features.h"
 #include "delta/new_files.h"
 #include "delta/properties.h"
+#include "delta/row_tracking.h"
 #include "delta/scan.h"
 
 namespace headrace::delta {
@@ -83,9 +84,10 @@ std::optional<Transaction> Cluster(const kernel::Engine& engine, const SnapshotP
                                    const Files& files, const std::vector<ColumnPath>& columns,
                                    const std::stop_token& stop) {
   CheckWritable(*table);
-  const Schema& schema = table->metadata.schema;
+  const SnapshotPtr tracked = WithTrackedColumns(table);
+  const Schema& schema = tracked->metadata.schema;
   const kernel::RelPtr rows = MakeScan(
-      FixedSource(schema, ScanFiles(engine, table, WholeFiles(files), {schema}), table->root));
+      FixedSource(schema, ScanFiles(engine, tracked, WholeFiles(files), {schema}), table->root));
   std::vector<ExprPtr> keys, exprs = RefsOf(rows->output);
   for (const ColumnPath& path : columns) keys.push_back(KeyOf(*rows, schema, path));
   if (files.empty()) return std::nullopt;
@@ -94,7 +96,7 @@ std::optional<Transaction> Cluster(const kernel::Engine& engine, const SnapshotP
   const kernel::RelPtr sorted =
       MakeProject(MakeRel(kernel::Sort{{keyed->output.back().Ref()}, {{}}}, {keyed}, keyed->output),
                   RefsOf(std::span(keyed->output).first(schema.size())));
-  NewFiles written(engine, *table);
+  NewFiles written(engine, *tracked);
   RunParallel(engine, sorted, kernel::RunContext::For(*sorted, stop), written.Sinks());
   Files after = written.Take();
   for (FilePtr& file : after) {

@@ -7,6 +7,7 @@
 #include "base/uuid.h"
 #include "delta/properties.h"
 #include "kernel/parquet_writer.h"
+#include "types/user_defined.h"
 
 namespace headrace::delta {
 namespace {
@@ -46,6 +47,7 @@ struct Assigner {
     for (Field& field : fields) {
       const auto at = FindField(previous, field.name);
       if (named && !field.metadata.contains(kId)) Name(field, at ? &previous[*at] : nullptr);
+      if (field.metadata.contains(kUserDefinedTypeKey)) continue;
       ChangeFields(field, [&](Schema& inner) {
         Assign(inner, at ? previous[*at].type.fields() : Schema(), field.type.Is(TypeId::kStruct));
       });

@@ -7,6 +7,7 @@
 #include "delta/features.h"
 #include "delta/new_files.h"
 #include "delta/properties.h"
+#include "delta/row_tracking.h"
 #include "delta/scan.h"
 #include "delta/skipping.h"
 
@@ -100,17 +101,18 @@ std::optional<Transaction> Compact(const kernel::Engine& engine, const SnapshotP
 Transaction Merge(const kernel::Engine& engine, const SnapshotPtr& table,
                   const std::vector<Files>& bins, const std::stop_token& stop) {
   CheckWritable(*table);
-  std::vector<size_t> columns(table->metadata.schema.size());
+  const SnapshotPtr tracked = WithTrackedColumns(table);
+  std::vector<size_t> columns(tracked->metadata.schema.size());
   std::iota(columns.begin(), columns.end(), 0);
   std::vector<kernel::TablePtr> rows;
   std::vector<std::vector<kernel::Split>> splits;
   Files before;
   for (const Files& bin : bins) {
-    rows.push_back(ScanFiles(engine, table, WholeFiles(bin), {table->metadata.schema}));
+    rows.push_back(ScanFiles(engine, tracked, WholeFiles(bin), {tracked->metadata.schema}));
     splits.push_back(rows.back()->Splits({columns}));
     before.insert(before.end(), bin.begin(), bin.end());
   }
-  NewFiles files(engine, *table);
+  NewFiles files(engine, *tracked);
   engine.workers().ForEach(bins.size(), [&](size_t bin) {
     const auto sink = files.Sinks()(bin);
     for (const kernel::Split& split : splits[bin]) Drain(split, *sink, stop);

@@ -12,6 +12,9 @@
 #include "delta/identities.h"
 #include "delta/partition_values.h"
 #include "delta/properties.h"
+#include "delta/property_rules.h"
+#include "delta/row_tracking.h"
+#include "types/sized_strings.h"
 
 namespace headrace::delta {
 namespace {
@@ -100,8 +103,7 @@ std::string ClusteringConfiguration(const Metadata& metadata, std::vector<Column
 
 /// Keeps the properties that are Delta's own records, and not the user's settings.
 void KeepRecords(Options& properties, const Snapshot* current) {
-  for (const char* key : {"delta.rowTracking.materializedRowIdColumnName",
-                          "delta.rowTracking.materializedRowCommitVersionColumnName"}) {
+  for (const char* key : {kRowIdColumnProperty, kRowVersionColumnProperty}) {
     if (const auto stored = current ? current->metadata.properties.Get(key) : std::nullopt) {
       properties.Set(key, *stored);
     } else if (properties.Bool(kRowTracking, false)) {
@@ -111,6 +113,7 @@ void KeepRecords(Options& properties, const Snapshot* current) {
   if (!current) return;
   for (const auto& [key, value] : current->metadata.properties) {
     const bool lasts = key.starts_with("delta.columnMapping.") || key == kDeletionVectors ||
+                       key == "delta.requireCheckpointProtectionBeforeVersion" ||
                        key.starts_with("delta.inCommitTimestampEnablement");
     if (lasts && !properties.Has(key)) properties.Set(key, value);
   }
@@ -160,6 +163,11 @@ Actions Define(const Snapshot* current, const Definition& definition) {
   metadata.properties = definition.properties;
   KeepRecords(metadata.properties, current);
   CheckProperties(metadata);
+  CheckNewProperties(metadata, current ? &current->metadata : nullptr);
+  // Spark takes the type from this text, so it must follow each change of the type.
+  for (Field& field : metadata.schema) {
+    if (field.type.IsNested()) StringSizes::Of(field).WriteTo(field);
+  }
   CheckNames(metadata.schema, "", MappingOf(metadata) != Mapping::kNone);
   SetPartitioning(metadata, definition.partition_columns);
   CheckIdentities(metadata);

@@ -29,6 +29,7 @@ constexpr Feature kFeatures[] = {
     {"columnMapping", 2, 5},
     {"identityColumns", 1, 6},
     {"allowColumnDefaults", 1, 7},
+    {"checkpointProtection", 1, 7},
     {"clustering", 1, 7},
     {"domainMetadata", 1, 7},
     {"inCommitTimestamp", 1, 7, kInCommitTimestamps},

@@ -1,5 +1,6 @@
 #include "delta/footer_statistics.h"
 
+#include "delta/skipping.h"
 #include "delta/statistics.h"
 
 namespace headrace::delta {
@@ -29,6 +30,15 @@ std::string FooterStatistics(const kernel::ParquetFile& file, const Schema& colu
     summaries.push_back(std::move(all));
   }
   return StatisticsJson(known, rows, summaries, std::ssize(known), {});
+}
+
+int64_t StoredRowCount(const kernel::Engine& engine, const std::string& root,
+                       const DataFile& file) {
+  if (const auto rows = FileStatistics(file).rows()) return *rows;
+  int64_t rows = 0;
+  for (const auto& group : kernel::ParquetFile(engine, file.Path(root)).row_groups())
+    rows += group.rows;
+  return rows;
 }
 
 }  // namespace headrace::delta

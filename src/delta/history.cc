@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "delta/deletion_vectors.h"
+#include "delta/identities.h"
 #include "delta/properties.h"
 #include "types/datetime_text.h"
 
@@ -78,10 +79,12 @@ Transaction Restoration(Log& log, int64_t version) {
   // Delta's own records only move forward.
   for (const auto& [key, value] : now->metadata.properties) {
     if (key == "delta.columnMapping.maxColumnId" || key.starts_with("delta.inCommitTimestamp") ||
-        key == kInCommitTimestamps) {
+        key == kInCommitTimestamps || key.starts_with("delta.rowTracking.") ||
+        key == "delta.requireCheckpointProtectionBeforeVersion") {
       metadata.properties.Set(key, value);
     }
   }
+  KeepMarks(metadata, now->metadata);
   if (metadata != now->metadata) transaction.actions.metadata = std::move(metadata);
   constexpr const char* kClustering = "delta.clustering";
   if (now->domains.contains(kClustering)) {

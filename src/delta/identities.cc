@@ -74,6 +74,19 @@ Schema WithoutMarks(Schema schema) {
   return schema;
 }
 
+void KeepMarks(Metadata& metadata, const Metadata& other) {
+  for (Field& field : metadata.schema) {
+    std::optional<Identity> identity = Identity::Of(field);
+    const auto same =
+        std::ranges::find(other.schema, PhysicalName(field, MappingOf(metadata)),
+                          [&](const Field& one) { return PhysicalName(one, MappingOf(other)); });
+    const auto later = identity && same != other.schema.end() ? Identity::Of(*same) : std::nullopt;
+    if (!later || later->start != identity->start || later->step != identity->step) continue;
+    if (later->Taken() > identity->Taken()) identity->mark = later->mark;
+    identity->WriteTo(field);
+  }
+}
+
 bool MoveMarks(Metadata& metadata, const Files& files) {
   bool moved = false;
   for (Field& field : metadata.schema) {

@@ -30,6 +30,8 @@ void CheckIdentities(const Metadata& metadata);
 
 /// `schema`, as it was before any value was written.
 Schema WithoutMarks(Schema schema);
+/// Moves the marks of `metadata` up to those that the same columns have in `other`.
+void KeepMarks(Metadata& metadata, const Metadata& other);
 /// Moves the marks of `metadata` past the values of `files`. Returns whether any moved.
 bool MoveMarks(Metadata& metadata, const Files& files);
 

@@ -8,6 +8,7 @@
 #include "delta/partition_buffer.h"
 #include "delta/partition_values.h"
 #include "delta/properties.h"
+#include "delta/row_tracking.h"
 
 namespace headrace::delta {
 namespace {
@@ -25,6 +26,14 @@ void CheckNulls(const Field& field, const std::string& path, const kernel::Colum
   for (size_t i = 0; const Field& child : field.type.fields()) {
     CheckNulls(child, path + "." + child.name, column.child(i++), &column, rows);
   }
+}
+
+/// As statistics count them.
+int64_t LeafCount(const Schema& fields) {
+  int64_t count = 0;
+  for (const Field& field : fields)
+    count += field.type.Is(TypeId::kStruct) ? LeafCount(field.type.fields()) : 1;
+  return count;
 }
 
 }  // namespace
@@ -124,6 +133,8 @@ NewFiles::NewFiles(const kernel::Engine& engine, const Snapshot& table, std::str
   for (size_t i = 0; i < schema_.size(); ++i) {
     if (schema_[i].type.Is(TypeId::kVoid)) continue;
     if (IsPartitionColumn(table.metadata, schema_[i].name)) continue;
+    if (TrackedBy(schema_[i], table.metadata) != Tracked::kNothing)
+      settings_.indexed_columns = std::min(settings_.indexed_columns, LeafCount(settings_.schema));
     stored_columns_.push_back(i);
     settings_.schema.push_back(physical[i]);
     if (Identity::Of(schema_[i])) settings_.always_indexed.push_back(physical[i].name);

@@ -5,9 +5,12 @@
 
 #include "base/error.h"
 #include "delta/features.h"
+#include "delta/footer_statistics.h"
+#include "delta/kept_row_ids.h"
 #include "delta/properties.h"
+#include "delta/row_tracking.h"
 #include "delta/skipping.h"
-#include "kernel/parquet_reader.h"
+#include "storage/resolved_path.h"
 
 namespace headrace::delta {
 namespace {
@@ -39,16 +42,6 @@ RowNumbers Union(const RowNumbers& a, const RowNumbers& b) {
   return both;
 }
 
-int64_t StoredRows(const kernel::Engine& engine, const std::string& root, const DataFile& file) {
-  if (const auto live = LiveRows(file))
-    return *live + (file.deleted ? file.deleted->cardinality : 0);
-  int64_t rows = 0;
-  for (const auto& group : kernel::ParquetFile(engine, file.Path(root)).row_groups()) {
-    rows += group.rows;
-  }
-  return rows;
-}
-
 /// `stats`, saying that its bounds may be those of deleted rows.
 std::string WithWideBounds(std::string stats, int64_t rows) {
   constexpr std::string_view kTight = R"("tightBounds":true)", kWide = R"("tightBounds":false)";
@@ -74,7 +67,9 @@ void Append(Files& files, const Files& more) {
 RowChanges::RowChanges(const kernel::Engine& engine, SnapshotPtr table)
     : engine_(engine),
       table_(std::move(table)),
-      added_{NewFiles(engine, *table_), NewFiles(engine, *table_)} {
+      tracked_(WithTrackedColumns(table_)),
+      row_ids_(tracked_ == table_ ? nullptr : std::make_shared<KeptRowIds>(engine, tracked_)),
+      added_{NewFiles(engine, *table_), NewFiles(engine, *tracked_)} {
   CheckWritable(*table_);
 }
 
@@ -94,7 +89,20 @@ void RowChanges::Remove(size_t file, const RowNumbers& rows) {
 }
 
 kernel::SinkFactory RowChanges::Additions(Kind kind) {
-  return added_[static_cast<size_t>(kind)].Sinks();
+  kernel::SinkFactory sinks = added_[static_cast<size_t>(kind)].Sinks();
+  if (kind == Kind::kPlain || !row_ids_) return sinks;
+  return [this, sinks](size_t part) { return row_ids_->Adding(nullptr, sinks(part)); };
+}
+
+kernel::SinkFactory RowChanges::Updates(
+    const std::function<kernel::SinkFactory(kernel::SinkFactory)>& through) {
+  const kernel::SinkFactory sinks = added_[static_cast<size_t>(Kind::kUpdate)].Sinks();
+  if (!row_ids_) return through(sinks);
+  return [this, through, sinks](size_t part) {
+    const auto ids = std::make_shared<KeptRowIds::Queue::element_type>();
+    return row_ids_->Noting(
+        ids, through([&](size_t) { return row_ids_->Adding(ids, sinks(part)); })(part));
+  };
 }
 
 int64_t RowChanges::removed_rows(Kind kind) const {
@@ -106,11 +114,12 @@ int64_t RowChanges::removed_rows(Kind kind) const {
 /// New data files with the rows of `parts`; with a `change_type`, files of the change feed.
 Files RowChanges::Copy(std::vector<FileRows> parts, const char* change_type,
                        const std::stop_token& stop) {
-  Snapshot target = *table_;
+  const SnapshotPtr& source = change_type ? table_ : tracked_;
+  Snapshot target = *source;
   Schema& schema = target.metadata.schema;
   std::vector<size_t> columns(schema.size());
   std::iota(columns.begin(), columns.end(), 0);
-  const auto rows = ScanFiles(engine_, table_, std::move(parts), {schema});
+  const auto rows = ScanFiles(engine_, source, std::move(parts), {schema});
   if (change_type) schema.push_back({"_change_type", TypeId::kString});
   NewFiles files(engine_, target, change_type ? "_change_data" : "");
   const auto sinks = [&](size_t part) -> std::unique_ptr<kernel::BatchSink> {
@@ -133,6 +142,9 @@ bool RowChanges::UsesVectors(const Removals& removals, Actions& actions) const {
     survivors += LiveRows(*table_->files[position]).value_or(0) - std::ssize(rows);
   }
   if (survivors <= kRewrittenRowsMax) return false;
+  // Polars 2.1 passes over the deletion vectors of such a table, and returns the deleted rows.
+  if (storage::ResolvedPath(engine_.files(), table_->root).find(' ') != std::string::npos)
+    return false;
   actions.metadata = table_->metadata;
   actions.metadata->properties.Set(kDeletionVectors, "true");
   actions.protocol = ProtocolFor(table_->protocol, *actions.metadata);
@@ -144,7 +156,7 @@ void RowChanges::MarkDeleted(const Removals& removals, Actions& actions) {
   std::vector<std::shared_ptr<DataFile>> marked;
   for (const auto& [position, rows] : removals) {
     const DataFile& file = *table_->files[position];
-    const int64_t stored = StoredRows(engine_, table_->root, file);
+    const int64_t stored = StoredRowCount(engine_, table_->root, file);
     RowNumbers all = Union(DeletedRows(engine_.files(), table_->root, file), rows);
     if (std::ssize(all) == stored) continue;
     deleted.push_back(std::move(all));
@@ -163,7 +175,7 @@ void RowChanges::Rewrite(const Removals& removals, Actions& actions, const std::
   std::vector<FileRows> survivors;
   for (const auto& [position, rows] : removals) {
     const FilePtr& file = table_->files[position];
-    RowNumbers all(StoredRows(engine_, table_->root, *file));
+    RowNumbers all(StoredRowCount(engine_, table_->root, *file));
     std::iota(all.begin(), all.end(), 0);
     auto kept = std::make_shared<RowNumbers>();
     std::ranges::set_difference(all, Union(DeletedRows(engine_.files(), table_->root, *file), rows),

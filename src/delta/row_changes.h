@@ -11,6 +11,8 @@
 
 namespace headrace::delta {
 
+class KeptRowIds;
+
 /// Rows taken out of one version of a table and rows put into it, for one commit. Removed rows go
 /// into deletion vectors if the table has those turned on; else their files are rewritten.
 class RowChanges {
@@ -26,6 +28,12 @@ class RowChanges {
   void Remove(size_t file, const RowNumbers& rows);
   /// For batches with the table's columns.
   kernel::SinkFactory Additions(Kind kind = Kind::kPlain);
+
+  /// For rows that keep their row ids, in batches that end in the PositionColumns of the rows that
+  /// they update. `through` leads from those to batches with the table's columns, and keeps all
+  /// rows in order.
+  kernel::SinkFactory Updates(
+      const std::function<kernel::SinkFactory(kernel::SinkFactory)>& through);
 
   /// A row that is named twice counts twice.
   int64_t removed_rows(Kind kind) const;
@@ -48,6 +56,8 @@ class RowChanges {
 
   const kernel::Engine& engine_;
   SnapshotPtr table_;
+  SnapshotPtr tracked_;  // The same, with the columns of row tracking if it has that.
+  std::shared_ptr<KeptRowIds> row_ids_;
   std::array<NewFiles, 2> added_;
   bool may_enable_vectors_ = false;
   std::mutex mutex_;

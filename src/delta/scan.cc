@@ -7,10 +7,12 @@
 #include "base/error.h"
 #include "delta/column_mapping.h"
 #include "delta/partition_values.h"
+#include "delta/row_tracking.h"
 #include "delta/skipping.h"
 #include "delta/stored_rows.h"
 #include "delta/workload.h"
 #include "kernel/parquet_reader.h"
+#include "types/sized_strings.h"
 
 namespace headrace::delta {
 namespace {
@@ -24,12 +26,20 @@ constexpr size_t kOpenFilesMax = 8;
 /// About how much more text the same rows would take.
 constexpr int64_t kBytesPerStoredByte = 4;
 
+std::string Padded(std::string_view text, int64_t length) {
+  length -= std::ranges::count_if(text, [](char c) { return (c & 0xC0) != 0x80; });
+  return std::string(text).append(std::max<int64_t>(length, 0), ' ');
+}
+
 /// How each column of a scan's batches comes about.
 struct Layout {
   enum class From { kFile, kPartition, kNowhere, kFileNumber, kRowNumber };
   struct Column {
     From from;
     Field physical;
+    Tracked tracked = Tracked::kNothing;
+    /// The n of a CHAR(n), which is padded as it is read.
+    int64_t char_length = -1;
   };
   std::vector<Column> columns;
   std::vector<DataType> types;
@@ -85,16 +95,20 @@ class FilesTable final : public kernel::Table, public StoredRows {
     }
     const Field& field = schema[position];
     const bool partition = IsPartitionColumn(table_->metadata, field.name);
+    const Field physical = PhysicalField(field, table_->metadata);
     return {field.type.Is(TypeId::kVoid) ? Layout::From::kNowhere
             : partition                  ? Layout::From::kPartition
                                          : Layout::From::kFile,
-            PhysicalField(field, table_->metadata)};
+            physical, TrackedBy(field, table_->metadata),
+            StringSizes::CharLength(physical.metadata)};
   }
 
   std::vector<Condition> ConditionsOf(const kernel::ScanRequest& request) const {
     const auto less = [](const Value& a, const Value& b) { return a.Compare(b) < 0; };
     std::vector<Condition> conditions;
     for (const kernel::Predicate& predicate : request.predicates) {
+      // Statistics are of the values as they are stored.
+      if (ColumnAt(predicate.column).char_length >= 0) continue;
       auto& values =
           conditions.emplace_back(predicate, ColumnAt(predicate.column)).predicate.values;
       if (!std::ranges::is_sorted(values, less)) std::ranges::sort(values, less);
@@ -189,11 +203,15 @@ class FilesTable::Reader final : public kernel::BatchReader {
                    : std::make_shared<const RowNumbers>(
                          DeletedRows(table.engine_.files(), table.table_->root, *entry));
     next_mark_ = std::ranges::lower_bound(*marked_, next_row_);
-    for (const auto& [from, physical] : layout_->columns) {
-      constants_.push_back(from == Layout::From::kPartition
-                               ? PartitionValue(*entry, physical, table.options_.zone)
-                           : from == Layout::From::kFileNumber ? static_cast<int64_t>(stretch.part)
-                                                               : Value());
+    for (const auto& [from, physical, tracked, char_length] : layout_->columns) {
+      Value& constant = constants_.emplace_back();
+      if (from == Layout::From::kPartition)
+        constant = PartitionValue(*entry, physical, table.options_.zone);
+      if (from == Layout::From::kFileNumber) constant = static_cast<int64_t>(stretch.part);
+      if (char_length >= 0 && !constant.is_null()) constant = Padded(constant.text(), char_length);
+      const auto& fallback =
+          tracked == Tracked::kRowId ? entry->base_row_id : entry->default_row_commit_version;
+      if (tracked != Tracked::kNothing && fallback) constant = *fallback;
     }
   }
 
@@ -205,8 +223,12 @@ class FilesTable::Reader final : public kernel::BatchReader {
     const size_t rows = stored->rows();
     out_.SetRows(rows);
     for (size_t i = 0, next_stored = 0; i < out_.columns(); ++i) {
-      const Layout::From from = layout_->columns[i].from;
-      if (from == Layout::From::kFile) {
+      const auto& [from, physical, tracked, char_length] = layout_->columns[i];
+      if (tracked != Tracked::kNothing) {
+        FillTracked(i, stored->View(next_stored++));
+      } else if (from == Layout::From::kFile && char_length >= 0) {
+        Pad(i, stored->View(next_stored++));
+      } else if (from == Layout::From::kFile) {
         out_.Share(i, *stored, next_stored++);
       } else if (from == Layout::From::kRowNumber) {
         kernel::ColumnWriter writer = out_.Writer(i);
@@ -221,6 +243,28 @@ class FilesTable::Reader final : public kernel::BatchReader {
   }
 
  private:
+  /// A row that stores no value has that of its file, or of its place in the file.
+  void FillTracked(size_t column, const kernel::ColumnView& stored) {
+    kernel::ColumnWriter out = out_.Writer(column);
+    const Value& of_file = constants_[column];
+    const bool counts = layout_->columns[column].tracked == Tracked::kRowId;
+    for (size_t row = 0; row < out_.rows(); ++row) {
+      if (!stored.IsNull(row) || of_file.is_null()) {
+        out.Copy(row, stored, row);
+      } else {
+        out.Set(row, of_file.integer() + static_cast<int64_t>(counts ? next_row_ + row : 0));
+      }
+    }
+  }
+
+  void Pad(size_t column, const kernel::ColumnView& stored) {
+    kernel::ColumnWriter out = out_.Writer(column);
+    const int64_t length = layout_->columns[column].char_length;
+    for (size_t row = 0; row < out_.rows(); ++row)
+      stored.IsNull(row) ? out.SetNull(row)
+                         : out.SetString(row, Padded(stored.Get<std::string_view>(row), length));
+  }
+
   void Select(uint64_t first) {
     kept_.resize(out_.rows());
     auto end = kept_.begin();

@@ -83,7 +83,27 @@ struct Members {
   std::vector<std::string> nulls;
 };
 
+/// Empty if it tells nothing.
+std::string ParsedJson(const kernel::ColumnView& column, size_t row) {
+  const DataType& type = column.type();
+  if (column.IsNull(row)) return "";
+  if (type.Is(TypeId::kBoolean)) return column.Get<bool>(row) ? "true" : "false";
+  if (type.Is(TypeId::kString)) return JsonString(column.Get<std::string_view>(row));
+  if (!type.Is(TypeId::kStruct)) return FormatBound(column.GetValue(row), type, /*upper=*/false);
+  std::vector<std::string> members;
+  for (size_t i = 0; i < type.fields().size(); ++i) {
+    const std::string& name = type.fields()[i].name;
+    const std::string json = ParsedJson(column.child(i), row);
+    if (!json.empty()) members.push_back(JsonString(name) + ":" + json);
+  }
+  return Members::Object(members);
+}
+
 }  // namespace
+
+std::string StatisticsJson(const kernel::ColumnView& parsed, size_t row) {
+  return ParsedJson(parsed, row);
+}
 
 std::string StatisticsJson(const Schema& schema, int64_t rows,
                            const std::vector<ColumnSummary>& columns, int64_t indexed,

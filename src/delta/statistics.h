@@ -13,4 +13,7 @@ std::string StatisticsJson(const Schema& schema, int64_t rows,
                            const std::vector<kernel::ColumnSummary>& columns, int64_t indexed,
                            const std::vector<std::string>& always);
 
+/// The same from a row of a checkpoint's `stats_parsed`, which is not NULL.
+std::string StatisticsJson(const kernel::ColumnView& parsed, size_t row);
+
 }  // namespace headrace::delta

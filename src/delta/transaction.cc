@@ -1,7 +1,6 @@
 #include "delta/transaction.h"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "base/clock.h"
@@ -11,7 +10,7 @@
 #include "delta/features.h"
 #include "delta/identities.h"
 #include "delta/properties.h"
-#include "delta/skipping.h"
+#include "delta/row_tracking.h"
 #include "delta/vacuum.h"
 
 namespace headrace::delta {
@@ -50,23 +49,6 @@ void ChangeFiles(Files& files, Change change) {
     change(*copy);
     file = std::move(copy);
   }
-}
-
-void AssignRowIds(Actions& actions, const Snapshot* base) {
-  constexpr const char* kDomain = "delta.rowTracking";
-  constexpr const char* kHighest = "rowIdHighWaterMark";
-  int64_t highest = -1;
-  if (base && base->domains.contains(kDomain)) {
-    highest = nlohmann::json::parse(base->domains.at(kDomain)).at(kHighest);
-  }
-  const int64_t before = highest;
-  ChangeFiles(actions.adds, [&](DataFile& file) {
-    if (file.base_row_id) return;
-    file.base_row_id = highest + 1;
-    file.default_row_commit_version = base ? base->version + 1 : 0;
-    highest += FileStatistics(file).rows().value();
-  });
-  if (highest != before) actions.domains[kDomain] = {nlohmann::json{{kHighest, highest}}.dump()};
 }
 
 void AddCommitTime(Log& log, Actions& actions, const Snapshot* base) {
@@ -112,10 +94,24 @@ Actions Complete(Log& log, const Transaction& transaction, const Snapshot* base)
   const Metadata& metadata = actions.metadata ? *actions.metadata : base->metadata;
   if (FeaturesOf(actions.protocol ? *actions.protocol : base->protocol).contains("rowTracking") &&
       !metadata.properties.Bool("delta.rowTrackingSuspended", false)) {
-    AssignRowIds(actions, base);
+    AssignRowIds(log.engine(), actions, metadata, base, log.root());
   }
   if (metadata.properties.Bool(kInCommitTimestamps, false)) AddCommitTime(log, actions, base);
   return actions;
+}
+
+/// A flow's progress is its `txn`. Were that to expire, the flow would write all its rows again.
+void CheckKeepsProgress(const Transaction& transaction, const Log& log) {
+  constexpr const char* kRetention = "delta.setTransactionRetentionDuration";
+  const Actions& actions = transaction.actions;
+  const Metadata& table = actions.metadata ? *actions.metadata : transaction.base->metadata;
+  if (actions.apps.empty() || !table.properties.Has(kRetention)) return;
+  throw Unsupported(
+      fmt::format("a flow into {}, whose {} lets other writers forget how far the flow is",
+                  log.root(), kRetention))
+      .Hint(
+          "unset the property; if the flow has been idle for longer than that, its rows may come "
+          "again");
 }
 
 void CheckpointIfDue(Log& log, const Snapshot& snapshot, size_t removed_files) {
@@ -150,6 +146,7 @@ SnapshotPtr Commit(Log& log, Transaction transaction) {
     throw Error("DELTA_CANNOT_MODIFY_APPEND_ONLY", "{} has {} = true, so its rows cannot change",
                 log.root(), kAppendOnly);
   }
+  CheckKeepsProgress(transaction, log);
   for (int attempt = 0; attempt < kAttemptsMax; ++attempt) {
     // Looking first keeps a commit out of the log of a table that was dropped or replaced.
     const SnapshotPtr latest = log.Find();

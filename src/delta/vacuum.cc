@@ -93,8 +93,14 @@ void CleanLog(const Log& log, const Metadata& table) {
     if (commit.modified_micros > since_micros) break;
     if (listing.checkpoints.contains(version)) first_kept = version;
   }
-  for (const auto& [version, file] : listing.all) {
-    if (version < first_kept) log.engine().files().Remove(file.path);
+  // The versions that checkpointProtection covers go all at once, and their commits first.
+  if (first_kept < table.properties.Int("delta.requireCheckpointProtectionBeforeVersion", 0))
+    return;
+  for (const bool commits : {true, false}) {
+    for (const auto& [version, file] : listing.all) {
+      const bool is_commit = file.path.ends_with(fmt::format("{:020}.json", version));
+      if (version < first_kept && is_commit == commits) log.engine().files().Remove(file.path);
+    }
   }
 }
 

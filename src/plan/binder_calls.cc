@@ -4,6 +4,7 @@
 
 #include "kernel/operands.h"
 #include "plan/binder.h"
+#include "plan/char_padding.h"
 #include "plan/structs.h"
 #include "plan/time_windows.h"
 
@@ -171,6 +172,7 @@ functions::FunctionCall Binder::BindArguments(const sql::Call& call, const sql::
     bound.args.push_back({kernel::MakeLiteral(1, TypeId::kInt), "1"});
     return bound;
   }
+  std::vector<Metadata> metadata;
   for (const sql::ExprPtr& given : expr.args) {
     const auto* named = given->As<sql::NamedArgument>();
     const sql::ExprPtr& value = named ? given->args[0] : given;
@@ -183,8 +185,10 @@ functions::FunctionCall Binder::BindArguments(const sql::Call& call, const sql::
     for (Term& term : is_operator ? std::vector{Bind(*value)} : BindAll({&value, 1})) {
       bound.args.push_back(
           {std::move(term.expr), std::move(term.text), std::move(term.name), keyword});
+      metadata.push_back(std::move(term.metadata));
     }
   }
+  PadComparedChars(bound, metadata, context_.settings);
   for (const sql::SortKey& key : call.within_group) bound.within_group.push_back(BindSortKey(key));
   return bound;
 }

@@ -85,7 +85,9 @@ ColumnDefinition ReadReplacement(Cursor& in) {
 AlterTable::AlterColumn ReadAlteration(Cursor& in) {
   AlterTable::AlterColumn alter{ReadName(in)};
   if (in.Accept("TYPE")) {
+    const size_t start = in.position();
     alter.type = ReadDataType(in);
+    alter.type_text = in.TextFrom(start);
   } else if (in.Accept("COMMENT")) {
     alter.comment = ReadString(in);
   } else if (in.Peek().IsAny({"SET", "DROP"})) {

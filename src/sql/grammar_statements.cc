@@ -70,7 +70,7 @@ Insert ReadInsert(Cursor& in) {
   in.Accept("TABLE");
   insert.table = ReadObjectName(in);
   std::vector<ExprPtr> items = {MakeExpr(Star())};
-  if (!insert.overwrite && in.Accept("PARTITION (")) {
+  if (in.Accept("PARTITION (")) {
     do {
       std::string column = ReadIdentifier(in);
       if (!in.Accept("=")) continue;

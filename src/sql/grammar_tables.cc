@@ -192,7 +192,9 @@ ColumnDefinition ReadColumnDefinition(Cursor& in, std::string name, const Place&
                                       TableDefinition& definition) {
   ColumnDefinition column{.name = std::move(name), .place = place};
   if (!in.Peek().IsAny({",", ")", "COMMENT", "NOT", "MASK", "CONSTRAINT", "PRIMARY"})) {
+    const size_t start = in.position();
     column.type = ReadDataType(in);
+    column.type_text = in.TextFrom(start);
   }
   while (AcceptColumnOption(in, column, definition)) {
   }

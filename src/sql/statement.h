@@ -34,6 +34,7 @@ struct ColumnDefinition {
   std::optional<Identity> identity;
   std::optional<PolicyCall> mask;
   Place place;
+  std::string type_text;  ///< As written, and so with the lengths of CHAR and VARCHAR.
 };
 
 struct Expectation {
@@ -228,6 +229,8 @@ struct Insert {
   /// Those that PARTITION gives a value. They are the last columns of `query`.
   std::vector<std::string> fixed_columns;
   bool evolves_schema = false;
+  /// Whether an overwrite replaces only the partitions that it writes. Unset, a setting decides.
+  std::optional<bool> overwrites_dynamically;
 };
 
 struct Update {
@@ -287,6 +290,7 @@ struct AlterTable {
     std::optional<std::string> comment;
     std::optional<bool> nullable;
     Position position;
+    std::string type_text;
   };
   struct RenameColumn {
     Name path;

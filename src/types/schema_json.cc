@@ -1,10 +1,13 @@
 #include "types/schema_json.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "types/user_defined.h"
 
 namespace headrace {
 namespace {
@@ -27,6 +30,17 @@ std::string LeafName(const DataType& type) {
   }
 }
 
+DataType Read(const Json& json, int depth);
+
+/// Whether a type is user-defined, or is a collection of such.
+bool IsUserDefined(const Json& type) {
+  if (!type.is_object()) return false;
+  return type.at("type") == "udt" ||
+         std::ranges::any_of(
+             std::array{"elementType", "keyType", "valueType"},
+             [&](const char* key) { return type.contains(key) && IsUserDefined(type.at(key)); });
+}
+
 Json Write(const DataType& type) {
   switch (type.id()) {
     case TypeId::kArray:
@@ -43,8 +57,13 @@ Json Write(const DataType& type) {
       for (const Field& field : type.fields()) {
         Json metadata = Json::object();
         for (const auto& [key, value] : field.metadata) metadata[key] = Json::parse(value);
+        Json written = Write(field.type);
+        if (metadata.contains(kUserDefinedTypeKey) &&
+            Read(metadata[kUserDefinedTypeKey], 0).ToString() == field.type.ToString())
+          written = metadata[kUserDefinedTypeKey];
+        metadata.erase(kUserDefinedTypeKey);
         fields.push_back({{"name", field.name},
-                          {"type", Write(field.type)},
+                          {"type", std::move(written)},
                           {"nullable", field.nullable},
                           {"metadata", std::move(metadata)}});
       }
@@ -98,6 +117,7 @@ DataType Read(const Json& json, int depth) {
     return DataType::Map(child(json, "keyType"), child(json, "valueType"),
                          json.value("valueContainsNull", true));
   }
+  if (kind == "udt") return child(json, "sqlType");
   if (kind != "struct") throw Error("INVALID_JSON_DATA_TYPE", "unknown type '{}'", kind);
   Schema fields;
   for (const Json& entry : json.at("fields")) {
@@ -109,6 +129,8 @@ DataType Read(const Json& json, int depth) {
       if (!Upper(name).ends_with(".UTF8_BINARY"))
         throw Unsupported(fmt::format("the collation {} of `{}`", name, field.name));
     }
+    if (IsUserDefined(entry.at("type")))
+      field.metadata[kUserDefinedTypeKey] = entry.at("type").dump();
     fields.push_back(std::move(field));
   }
   return DataType::Struct(std::move(fields));

@@ -90,6 +90,15 @@ def test_deletion_vectors_come_only_when_they_save_much(project, clause):
     assert sum(row["v"] for row in project.delta_rs_rows("t")) == 200_000 + 2 * 200
 
 
+def test_deletion_vectors_do_not_come_where_polars_would_miss_them(project):
+    project.warehouse = project.warehouse.rename(project.warehouse.with_name("ware house"))
+    project.define(f"{ST} t; {APPLY}")
+    feed(project, "SELECT id, 1, 1 FROM range(200000)")
+    feed(project, "VALUES (7, 2, 2)")
+    assert project.delta("t").protocol().min_reader_version == 1
+    assert project.column("SELECT sum(v) FROM t") == [200_001]
+
+
 def test_cost_and_history_decide_the_technique(project):
     project.define(
         f"{MV} m (CONSTRAINT c EXPECT (n > 1) ON VIOLATION DROP ROW) AS SELECT k % 3 AS k, count(*) AS n FROM s GROUP BY 1"

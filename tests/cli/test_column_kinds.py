@@ -120,3 +120,61 @@ def test_shredded_variants_are_put_together(project):
         {"a": 1.25, "z": 7},
         {"A": ["x", 7, None], "a": None},
     ]
+
+
+def test_restore_hands_out_no_identity_again(project):
+    assert project.sql("""CREATE TABLE t (id BIGINT GENERATED ALWAYS AS IDENTITY, name STRING);
+        INSERT INTO t (name) VALUES ('Ada'); INSERT INTO t (name) VALUES ('Bo');
+        RESTORE TABLE t TO VERSION AS OF 1; INSERT INTO t (name) VALUES ('Cy');
+        SELECT * FROM t ORDER BY id""")[-2:] == [(1, "Ada"), (3, "Cy")]
+
+
+def test_char_is_padded_and_compared_so(project):
+    project.sql("""CREATE TABLE t (c CHAR(3), d CHARACTER(5), v VARCHAR(2), s STRING);
+        INSERT INTO t VALUES ('é', 'é', 'x    ', 'é'), (NULL, NULL, NULL, NULL)""")
+    assert project.sql("SELECT * FROM t WHERE c = 'é'") == [("é  ", "é    ", "x ", "é")]
+    assert project.sql(
+        "SELECT c = d, c = 'é      ', c IN ('y', 'é', NULL), c > 'é', c = s, v = 'x' FROM t WHERE s = 'é'"
+    ) == [(True, True, True, False, False, False)]
+    assert project.column("CREATE TABLE u AS FROM t; SELECT c FROM u WHERE c = 'é'") == ["é  "]
+    assert project.column("UPDATE t SET c = 'ab' WHERE c = 'é'") == [1]
+    assert project.column("SELECT max(c) FROM t") == ["ab "]
+    assert [row[1] for row in project.sql("DESCRIBE t")] == [
+        "char(3)",
+        "char(5)",
+        "varchar(2)",
+        "string",
+    ]
+
+
+def test_lengths_hold_at_every_depth_and_through_alter(project):
+    project.sql("""CREATE TABLE t (v VARCHAR(2), s STRUCT<n: DECIMAL(3, 1) COMMENT 'a, >', -- it's short
+        `c c`: ARRAY<CHAR(2)>>, m MAP<VARCHAR(1), CHAR(2)>) TBLPROPERTIES ('delta.columnMapping.mode' = 'name');
+        INSERT INTO t VALUES ('ab', (1, array('a', NULL)), map('k', 'v')), (NULL, NULL, NULL)""")
+    assert project.sql("SELECT s.`c c`, m, s IS NULL FROM t ORDER BY v") == [
+        (None, None, True),
+        (["a ", None], {"k": "v "}, False),
+    ]
+    for statement in (
+        "INSERT INTO t (v) VALUES ('abc')",
+        "INSERT INTO t (s) SELECT (1, array('abc'))",
+        "UPDATE t SET m = map('kk', 'v')",
+        "ALTER TABLE t ALTER COLUMN v TYPE VARCHAR(1)",
+        "ALTER TABLE t ADD COLUMN w VARCHAR(1); INSERT INTO t (w) VALUES ('ab')",
+    ):
+        assert "DELTA_EXCEED_CHAR_VARCHAR_LIMIT" in project.fails("sql", statement), statement
+    project.sql("""ALTER TABLE t ALTER COLUMN v TYPE VARCHAR(3); INSERT INTO t (v) VALUES ('abc');
+        ALTER TABLE t ALTER COLUMN v TYPE STRING; INSERT INTO t (v) VALUES ('abcd')""")
+    assert project.column("SELECT max(v) FROM t") == ["abcd"]
+
+
+def test_a_char_key_finds_its_row_in_a_pipeline(project):
+    project.define("""CREATE STREAMING TABLE copy (k CHAR(3), n INT) AS FROM STREAM(feed);
+        CREATE STREAMING TABLE latest (k CHAR(3), n INT);
+        CREATE FLOW f AS AUTO CDC INTO latest FROM STREAM(feed) KEYS (k) SEQUENCE BY n""")
+    project.sql("CREATE TABLE feed (k STRING, n INT)")
+    for n in 1, 2:
+        project.sql(f"INSERT INTO feed VALUES ('a', {n})")
+        project.run()
+    assert project.sql("FROM latest") == [("a", 2)]
+    assert project.column("SELECT k FROM copy") == ["a  ", "a  "]

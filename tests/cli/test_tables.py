@@ -205,3 +205,57 @@ def test_seeded_values_follow_the_order_of_the_rows_in_several_files(project):
     ]
     for query in queries:
         assert len({project.column(query.format("t"))[0] for _ in range(3)}) == 1, query
+
+
+def test_a_dynamic_overwrite_replaces_only_the_partitions_that_it_writes(project):
+    dynamic = "SET spark.sql.sources.partitionOverwriteMode = dynamic;"
+    project.sql(
+        "CREATE TABLE t (v INT, p STRING) PARTITIONED BY (p); INSERT INTO t VALUES (1, 'a'), (2, 'b'), (3, NULL)"
+    )
+    for statement, rows in [
+        (f"{dynamic} INSERT OVERWRITE t VALUES (4, 'a')", [2, 3, 4]),
+        (f"{dynamic} INSERT OVERWRITE t PARTITION (p) VALUES (5, '')", [2, 4, 5]),
+        (f"{dynamic} INSERT OVERWRITE t PARTITION (p = 'b') VALUES (6)", [4, 5, 6]),
+        (f"{dynamic} INSERT OVERWRITE t SELECT * FROM t WHERE false", [4, 5, 6]),
+        ("INSERT OVERWRITE t VALUES (7, 'a')", [7]),
+    ]:
+        assert project.column(f"{statement}; SELECT v FROM t ORDER BY v") == rows, statement
+    assert "dynamic" in project.fails("sql", "INSERT OVERWRITE t PARTITION (p = 'b') VALUES (8)")
+
+
+def test_a_parquet_table_has_its_partition_columns_last(project):
+    assert project.records("""CREATE TABLE t (d INT, v INT) USING parquet PARTITIONED BY (d);
+        INSERT INTO t VALUES (1, 2); FROM t""") == [{"d": 2, "v": 1}]
+    assert project.sql(
+        "CREATE TABLE u USING parquet PARTITIONED BY (d) AS SELECT 1 AS d, 2 AS v; FROM u"
+    ) == [(2, 1)]
+
+
+def test_default_properties_reach_new_tables_only(project):
+    setting = "spark.databricks.delta.properties.defaults.enableChangeDataFeed=true"
+    project.sql(f"""SET {setting}; CREATE TABLE plain AS SELECT 1 AS n;
+        CREATE TABLE own TBLPROPERTIES ('delta.enableChangeDataFeed' = 'false') AS SELECT 1 AS n""")
+    old = "CREATE STREAMING TABLE old AS FROM STREAM(plain);"
+    project.define(old)
+    project.run()
+    project.define(f"{old} CREATE STREAMING TABLE new AS FROM STREAM(plain)")
+    for _ in range(2):
+        project.run("--conf", setting)
+    assert [
+        project.delta(name).metadata().configuration.get("delta.enableChangeDataFeed")
+        for name in ("plain", "own", "old", "new")
+    ] == ["true", "false", None, "true"]
+
+
+@pytest.mark.parametrize(
+    ("key", "words"),
+    [
+        ("delta.enableChangeDataFed", "did you mean `delta.enableChangeDataFeed`"),
+        ("delta.universalFormat.enabledFormats", "UNSUPPORTED_FEATURE"),
+    ],
+)
+def test_a_property_that_would_be_ignored_is_refused(project, key, words):
+    project.sql(
+        "CREATE TABLE t (n INT) TBLPROPERTIES (team = 'a', 'delta.autoOptimize.optimizeWrite' = 'true')"
+    )
+    assert words in project.fails("sql", f"ALTER TABLE t SET TBLPROPERTIES ('{key}' = 'true')")

@@ -1,15 +1,67 @@
 #include "connect/server/file_writes.h"
 
 #include <algorithm>
+#include <set>
 
+#include "base/key_table.h"
 #include "connect/plans/trees.h"
 #include "kernel/parquet_writer.h"
+#include "pipeline/warehouse/write_options.h"
 
 namespace headrace::connect {
 namespace {
 
 using sql::ExprPtr;
 using sql::MakeCall;
+
+constexpr KeyRule kFileOptions[] = {Honoured("partitionOverwriteMode").OneOf("STATIC|DYNAMIC"),
+                                    Harmless("maxRecordsPerFile"),
+                                    Harmless("inferSchema"),
+                                    Harmless("mergeSchema"),
+                                    Harmless("mode"),
+                                    Harmless("multiLine"),
+                                    Harmless("overwriteSchema"),
+                                    Harmless("retention")};
+constexpr KeyRule kParquetOptions[] = {
+    Honoured("compression"), Harmless("header"), Harmless("parquet.*"),
+    Refused("datetimeRebaseMode", "CORRECTED"), Refused("int96RebaseMode", "CORRECTED")};
+constexpr KeyRule kTextOptions[] = {Refused("charset", "UTF-8|UTF8"),
+                                    Refused("codec", "none|uncompressed"),
+                                    Refused("compression", "none|uncompressed"),
+                                    Refused("encoding", "UTF-8|UTF8"), Refused("lineSep")};
+/// Those of to_csv and to_json. Spark passes over the options of other formats.
+constexpr KeyRule kRecordOptions[] = {Honoured("dateFormat"),
+                                      Honoured("delimiter"),
+                                      Honoured("emptyValue"),
+                                      Honoured("escape"),
+                                      Honoured("escapeQuotes"),
+                                      Honoured("header"),
+                                      Honoured("ignoreLeadingWhiteSpace"),
+                                      Honoured("ignoreNullFields"),
+                                      Honoured("ignoreTrailingWhiteSpace"),
+                                      Honoured("nullValue"),
+                                      Honoured("pretty"),
+                                      Honoured("quote"),
+                                      Honoured("quoteAll"),
+                                      Honoured("sep"),
+                                      Honoured("timestampFormat"),
+                                      Honoured("timestampNTZFormat"),
+                                      Honoured("timeZone"),
+                                      Refused("charToEscapeQuoteEscaping"),
+                                      Refused("comment"),
+                                      Refused("extension"),
+                                      Refused("locale", "en-US|en"),
+                                      Refused("writeNonAsciiCharacterAsCodePoint", "false"),
+                                      Refused("writeNullIfWithDefaultValue", "true")};
+
+void CheckOptions(const std::string& format, const Options& options) {
+  using Rules = std::span<const KeyRule>;
+  KeyTable(format + " write option",
+           {kFileOptions, format == "parquet" ? Rules(kParquetOptions) : Rules(kTextOptions),
+            kRecordOptions},
+           UnknownKey::kWarn)
+      .Check(options);
+}
 
 /// How rows become a file's bytes.
 struct Encoding {
@@ -35,11 +87,6 @@ Encoding EncodingOf(Request& request, const std::string& format, const Options& 
   }
   if (format == "parquet") {
     return {columns, "parquet", "", Lower(options.Text("compression", "snappy"))};
-  }
-  if (options.Has("lineSep") || Upper(options.Text("encoding", "UTF-8")) != "UTF-8" ||
-      Lower(options.Text("compression", "none")) != "none") {
-    throw Unsupported(
-        fmt::format("writing {} with `lineSep`, `encoding` or `compression`", format));
   }
   if (format == "text") return {{MakeCall("coalesce", {ColumnAt(stored[0]), Text("")})}, "txt"};
   if (format != "json" && format != "csv") {
@@ -92,6 +139,9 @@ class PartWriter {
     if (written_.empty() && stored_.size() == schema_.size()) Open(root_);
     Close();
   }
+
+  /// The paths of the files so far.
+  const std::vector<std::string>& written() const { return written_; }
 
   void Discard() {
     parquet_.reset();
@@ -169,6 +219,28 @@ void ListTree(storage::FileSystem& files, const std::string& folder,
   }
 }
 
+/// Leaves in `replaced` what lies in a folder of one of the `written` files.
+void SpareOtherPartitions(std::vector<storage::FileInfo>& replaced,
+                          const std::vector<std::string>& written, const std::string& root) {
+  // Writers escape different characters in a folder's name.
+  const auto within_root = [&](const std::string& path) {
+    std::vector<std::string> names =
+        SplitText(path.substr(path.find_first_not_of('/', root.size())), '/');
+    for (std::string& name : names) name = storage::PathSegment(PercentDecode(name));
+    return JoinText(names, "/");
+  };
+  std::set<std::string> folders;
+  for (const std::string& path : written)
+    folders.insert(within_root(path.substr(0, path.rfind('/'))));
+  std::erase_if(replaced, [&](const storage::FileInfo& old) {
+    const std::string path = within_root(old.path);
+    for (size_t end = 0; (end = path.find('/', end + 1)) != path.npos;) {
+      if (folders.contains(path.substr(0, end))) return false;
+    }
+    return true;
+  });
+}
+
 /// The query for a PartWriter.
 sql::QueryPtr InPartitions(const sql::QueryPtr& rows, std::vector<ExprPtr> items,
                            const Schema& schema, const std::vector<size_t>& partitions) {
@@ -189,6 +261,7 @@ void WriteFiles(Request& request, FileWrite write, const sql::QueryPtr& rows) {
   const std::string given = options.Text("path", "");
   if (given.empty()) throw Error("PATH_NOT_FOUND", "save needs a path");
   options.Erase("path");
+  CheckOptions(write.format, options);
   request.session().access().Require("MODIFY", pipeline::Securable::AnyFile());
   const std::string root =
       request.session().WithSql([&](pipeline::Session& sql) { return sql.scope().Locate(given); });
@@ -229,6 +302,8 @@ void WriteFiles(Request& request, FileWrite write, const sql::QueryPtr& rows) {
     writer.Discard();
     throw;
   }
+  if (!partitions.empty() && pipeline::OverwritesDynamically(options, request.Configuration()))
+    SpareOtherPartitions(replaced, writer.written(), root);
   for (const storage::FileInfo& old : replaced) {
     if (!old.is_directory || files.List(old.path).empty()) files.Remove(old.path);
   }

@@ -8,20 +8,12 @@
 #include "pipeline/session/command.h"
 #include "pipeline/warehouse/evolution.h"
 #include "pipeline/warehouse/table_definition.h"
+#include "pipeline/warehouse/write_options.h"
 #include "sql/parser.h"
 
 // A DataFrame's writes, as statements.
 namespace headrace::connect {
 namespace {
-
-void CheckOptions(const Options& options) {
-  for (const auto& [key, value] : options) {
-    const bool known = std::ranges::any_of(
-        std::initializer_list<std::string_view>{"path", "mergeSchema", "overwriteSchema"},
-        [&](std::string_view name) { return EqualsIgnoreCase(key, name); });
-    if (!known) throw Unsupported(fmt::format("the write option `{}`", key));
-  }
-}
 
 sql::TableDefinition DefinitionOf(const Message& write, std::string_view format_field) {
   sql::TableDefinition definition{.format = Lower(write.Text(format_field))};
@@ -41,7 +33,8 @@ Schema SchemaOf(Request& request, const sql::Name& table) {
 }
 
 /// INSERT casts, but Delta takes a DataFrame's column only as it is, or into a wider type.
-void InsertByName(Request& request, sql::Insert insert, const Options& options) {
+void InsertByName(Request& request, sql::Insert insert, const Options& options,
+                  const std::vector<std::string>& partitions) {
   insert.by_name = true;
   insert.evolves_schema = pipeline::MergesSchema(options, request.Configuration());
   const Schema written = pipeline::StorableSchema(request.Resolve(insert.query).schema);
@@ -50,6 +43,12 @@ void InsertByName(Request& request, sql::Insert insert, const Options& options) 
                              .FindTable(insert.table, pipeline::session::Command::Use::kAppend)
                              .log->Latest());
   });
+  if (!partitions.empty() &&
+      !std::ranges::equal(partitions, table.partition_columns, EqualsIgnoreCase)) {
+    throw Error("DELTA_METADATA_MISMATCH", "the table is partitioned by ({}), not by ({})",
+                JoinText(table.partition_columns, ", "), JoinText(partitions, ", "))
+        .Hint("to partition it anew, overwrite it with the option overwriteSchema");
+  }
   if (insert.evolves_schema) pipeline::Evolve(table, written);
   pipeline::CheckTakes(table.schema, written);
   request.Execute({insert});
@@ -103,12 +102,13 @@ void MergeInto(Request& request, const Message& merge) {
 }
 
 void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
-  if (write.Has("bucket_by")) throw Unsupported("bucketBy");
+  if (write.Has("bucket_by") || !write.Texts("sort_column_names").empty())
+    throw Unsupported("bucketBy and sortBy");
   if (!write.Has("table") && Lower(write.TextIfAny("source").value_or("delta")) != "delta") {
     return WriteFiles(request, FileWriteOf(write), rows);
   }
   const Options options = write.TextMap("options");
-  CheckOptions(options);
+  pipeline::CheckWriteOptions(options, /*of_stream=*/false);
   sql::CreateTable create{.definition = DefinitionOf(write, "source"), .query = rows};
   create.definition.partition_columns = write.Texts("partitioning_columns");
   if (write.Has("table")) {
@@ -122,34 +122,43 @@ void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
 
   const std::string_view mode = write.Enum("mode");
   const bool overwrite = mode == "SAVE_MODE_OVERWRITE";
-  const sql::Insert insert{.table = create.name,
-                           .overwrite = overwrite,
-                           .query = create.query,
-                           .evolves_schema = options.Bool("mergeSchema", false)};
+  const sql::Insert insert{
+      .table = create.name,
+      .overwrite = overwrite,
+      .query = create.query,
+      .evolves_schema = options.Bool("mergeSchema", false),
+      .overwrites_dynamically = pipeline::OverwritesDynamically(options, request.Configuration())};
   if (write["table"].Enum("save_method") == "TABLE_SAVE_METHOD_INSERT_INTO") {
     request.Execute({insert});
     return;
   }
   create.or_replace = create.keeps_properties = overwrite && options.Bool("overwriteSchema", false);
+  if (create.or_replace && *insert.overwrites_dynamically &&
+      !create.definition.partition_columns.empty()) {
+    throw Error("DELTA_OVERWRITE_SCHEMA_WITH_DYNAMIC_PARTITION_OVERWRITE",
+                "overwriteSchema replaces the whole table, and partitionOverwriteMode is dynamic");
+  }
   create.if_not_exists = mode == "SAVE_MODE_IGNORE";
   if ((overwrite || mode == "SAVE_MODE_APPEND") && !create.or_replace &&
       Exists(request, create.name)) {
-    InsertByName(request, insert, options);
+    InsertByName(request, insert, options, create.definition.partition_columns);
   } else {
     request.Execute({create});
   }
 }
 
 void WriteTo(Request& request, const Message& write, const sql::QueryPtr& rows) {
-  CheckOptions(write.TextMap("options"));
+  pipeline::CheckWriteOptions(write.TextMap("options"), /*of_stream=*/false);
   const std::string_view mode = write.Enum("mode");
   const sql::Name name = sql::ParseName(write.Text("table_name"));
-  if (mode == "MODE_APPEND") {
+  if (mode == "MODE_APPEND" || mode == "MODE_OVERWRITE_PARTITIONS") {
     request.Execute(
         {sql::Insert{.table = name,
+                     .overwrite = mode != "MODE_APPEND",
                      .by_name = true,
                      .query = rows,
-                     .evolves_schema = write.TextMap("options").Bool("mergeSchema", false)}});
+                     .evolves_schema = write.TextMap("options").Bool("mergeSchema", false),
+                     .overwrites_dynamically = true}});
     return;
   }
   if (mode.starts_with("MODE_OVERWRITE")) throw Unsupported("writeTo with overwrite");

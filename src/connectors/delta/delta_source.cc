@@ -1,6 +1,7 @@
 #include "connectors/delta/delta_source.h"
 
 #include "base/error.h"
+#include "base/key_table.h"
 #include "connectors/delta/delta_stream.h"
 #include "delta/change_feed.h"
 #include "delta/column_mapping.h"
@@ -11,6 +12,20 @@
 
 namespace headrace::connectors {
 namespace {
+
+void CheckBatchOptions(const Options& options) {
+  static constexpr KeyRule kRules[] = {
+      Honoured("endingTimestamp"), Honoured("endingVersion"), Honoured("readChangeData"),
+      Honoured("readChangeFeed"), Honoured("startingTimestamp"), Honoured("startingVersion"),
+      Honoured("timestampAsOf"), Honoured("versionAsOf"),
+      // Those of streams and of other formats, which Delta passes over too.
+      Harmless("header"), Harmless("ignoreChanges"), Harmless("ignoreDeletes"),
+      Harmless("inferSchema"), Harmless("max*PerTrigger"), Harmless("mergeSchema"),
+      Harmless("path"), Harmless("skipChangeCommits"), Refused("*RebaseMode", "CORRECTED"),
+      Refused("ignoreCorruptFiles", "false"), Refused("ignoreMissingFiles", "false")};
+  static const KeyTable table("Delta option", {kRules}, UnknownKey::kWarn);
+  table.Check(options);
+}
 
 /// The version that one of two options names, or else nullopt.
 std::optional<int64_t> VersionBy(const DeltaSourceSpec& spec, const char* version_key,
@@ -80,6 +95,7 @@ kernel::TablePtr DeltaSource::Snapshot() const {
 }
 
 kernel::SourcePtr OpenDelta(DeltaSourceSpec spec, bool streaming) {
+  if (!streaming) CheckBatchOptions(spec.options);
   spec.schema = delta::WithoutMapping(std::move(spec.schema));
   if (const auto version = VersionBy(spec, "versionAsOf", "timestampAsOf", delta::VersionAt)) {
     if (streaming || spec.ReadsChanges())

@@ -5,6 +5,8 @@
 #include "connectors/kafka/kafka_sink.h"
 #include "delta/features.h"
 #include "pipeline/warehouse/evolution.h"
+#include "pipeline/warehouse/table_definition.h"
+#include "pipeline/warehouse/write_options.h"
 #include "sql/parser.h"
 
 namespace headrace::pipeline {
@@ -70,6 +72,7 @@ void LocateSink(Dataset& sink, Graph& graph) {
 }
 
 void PlanDeltaSink(Dataset& sink, const Schema& queried) {
+  CheckWriteOptions(sink.definition.sink.options, /*of_stream=*/true);
   sink.wanted = {queried};
   if (const auto partitions = sink.definition.sink.options.Get("partitionBy")) {
     for (const std::string& name : SplitText(*partitions, ','))
@@ -78,6 +81,7 @@ void PlanDeltaSink(Dataset& sink, const Schema& queried) {
   if (sink.stored) {
     KeepTable(sink, queried);
   } else {
+    AddDefaultProperties(sink.wanted.properties, sink.definition.scope.configuration);
     sink.redefinition = delta::Define(nullptr, sink.wanted);
   }
   sink.planned = delta::Redefined(sink.stored.get(), sink.log->root(), sink.redefinition);

@@ -13,7 +13,10 @@
 #include "pipeline/warehouse/policies.h"
 #include "pipeline/warehouse/positioned_rows.h"
 #include "pipeline/warehouse/stream_listing.h"
+#include "pipeline/warehouse/string_lengths.h"
 #include "pipeline/warehouse/write_rules.h"
+#include "sql/parser.h"
+#include "types/sized_strings.h"
 
 namespace headrace::pipeline::session {
 namespace {
@@ -61,6 +64,7 @@ class Editor {
                   "an added column is NULL in the rows that are there, so it cannot be NOT NULL");
     }
     Field field{add.column.name, *add.column.type};
+    StringSizes::Parse(add.column.type_text, field.type).WriteTo(field);
     if (add.column.comment) field.metadata["comment"] = JsonString(*add.column.comment);
     EditStruct(definition_.schema, add.parent,
                [&](Schema& fields) { PutAt(fields, field, add.position); });
@@ -69,6 +73,8 @@ class Editor {
   void operator()(const Alter::AlterColumn& alter) {
     transaction_.operation = "CHANGE COLUMN";
     if (alter.type) {
+      if (!alter.type_text.empty())
+        Resize(alter.path, StringSizes::Parse(alter.type_text, *alter.type));
       const Schema before = definition_.schema;
       Widen(definition_.schema, alter.path, *alter.type);
       if (definition_.schema == before || definition_.properties.Bool(delta::kTypeWidening, false))
@@ -170,6 +176,8 @@ class Editor {
       if (column.comment) field.metadata["comment"] = JsonString(*column.comment);
     }
     Reshape({}, Schema(definition_.schema), wanted);
+    for (const sql::ColumnDefinition& column : replace.columns)
+      Resize({&column.name, 1}, StringSizes::Parse(column.type_text, *column.type));
     transaction_.operation = "REPLACE COLUMNS";
   }
 
@@ -222,6 +230,35 @@ class Editor {
     for (size_t i = 0; const Field& part : stored.fields()) {
       Retype(Joined(path, {part.name}), part.type, wanted.fields()[i++].type);
     }
+  }
+
+  /// Gives the strings at `path` other lengths, which the rows that are there must fit.
+  void Resize(Path path, const StringSizes& wanted) {
+    Field& column = definition_.schema[PositionIn(definition_.schema, path[0])];
+    StringSizes all = StringSizes::Of(column);
+    StringSizes* sizes = &all;
+    DataType type = column.type;
+    for (const std::string& name : path.subspan(1)) {
+      const size_t at = PositionIn(type.fields(), name);
+      sizes = &sizes->parts[at];
+      type = DataType(type.fields()[at].type);
+    }
+    // Widen tells of a type that is not the column's.
+    if (wanted.parts.size() != sizes->parts.size() ||
+        wanted.ToString(type) == sizes->ToString(type))
+      return;
+    const bool is_stored = FindField(transaction_.base->metadata.schema, column.name).has_value();
+    if (is_stored && wanted.ToString(type) != wanted.Unpadded().ToString(type)) {
+      throw Error("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP",
+                  "`{}` cannot change to {} in place", column.name, wanted.ToString(type))
+          .Hint("use VARCHAR, or rewrite the table");
+    }
+    *sizes = wanted;
+    all.WriteTo(column);
+    if (!is_stored || !wanted.any()) return;
+    Require(*sql::ParseExpression(FitsSql(QuoteName(column.name), column.type, all)),
+            "DELTA_EXCEED_CHAR_VARCHAR_LIMIT",
+            fmt::format("the length of {}", all.ToString(column.type)));
   }
 
   void EditField(Path path, const std::function<void(Schema&, Schema::iterator)>& edit) {

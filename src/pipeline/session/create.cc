@@ -10,6 +10,7 @@
 #include "pipeline/warehouse/write_rules.h"
 #include "sql/parser.h"
 #include "types/schema_json.h"
+#include "types/sized_strings.h"
 
 namespace headrace::pipeline::session {
 namespace {
@@ -74,6 +75,22 @@ void Protect(const Command& command, const sql::CreateTable& create, const Schem
   });
 }
 
+/// A table that is made from a query keeps the lengths of CHAR and VARCHAR columns.
+Schema ColumnsOf(const Schema& queried) {
+  Schema columns = StorableSchema(queried);
+  for (size_t i = 0; i < columns.size(); ++i) StringSizes::Of(queried[i]).WriteTo(columns[i]);
+  return columns;
+}
+
+/// As Spark does with a table of plain files.
+void PutPartitionsLast(delta::Definition& definition) {
+  Schema& schema = definition.schema;
+  for (const std::string& name : definition.partition_columns) {
+    std::ranges::stable_partition(
+        schema, [&](const Field& field) { return !EqualsIgnoreCase(field.name, name); });
+  }
+}
+
 void WriteTable(const Command& command, const sql::CreateTable& create, delta::Log& log,
                 const delta::SnapshotPtr& current) {
   if (!create.query && !DeclaresSchema(create.definition)) {
@@ -81,12 +98,15 @@ void WriteTable(const Command& command, const sql::CreateTable& create, delta::L
                 sql::FormatName(create.name));
   }
   plan::ResolvedQuery query = create.query ? command.Resolve(*create.query) : *RowsResult({}, {});
-  delta::Definition definition = DeltaDefinition(create.definition, StorableSchema(query.schema));
+  delta::Definition definition = DeltaDefinition(create.definition, ColumnsOf(query.schema));
   if (current && create.keeps_properties) {
     definition.properties = current->metadata.properties;
     definition.description = current->metadata.description;
+  } else {
+    AddDefaultProperties(definition.properties, command.session.scope().configuration);
   }
   if (!DeclaresSchema(create.definition)) query.schema = definition.schema;
+  if (create.definition.format == "parquet") PutPartitionsLast(definition);
   delta::Transaction transaction{
       current,
       fmt::format("CREATE {}TABLE{}", create.or_replace ? "OR REPLACE " : "",

@@ -78,10 +78,10 @@ Result Run(const Command& command, const sql::Update& update) {
         [&](const kernel::Batch& batch) { changes.Remove(batch, Kind::kUpdate); });
     const dataflow::Step cut = dataflow::ProjectStep(
         updated->output, RefsOf(std::span(updated->output).first(schema.size())), 0);
-    kernel::RunParallel(
-        command.engine(), updated, context,
-        dataflow::Through({remove, cut}, dataflow::Through(rules.Steps(context.query_time_micros),
-                                                           changes.Additions(Kind::kUpdate))));
+    std::vector steps = {remove, cut};
+    std::ranges::move(rules.Steps(context.query_time_micros), std::back_inserter(steps));
+    kernel::RunParallel(command.engine(), updated, context,
+                        changes.Updates(std::bind_front(dataflow::Through, steps)));
     return CommitChanges(command, *target.log, changes, Kind::kUpdate, "UPDATE");
   });
 }

@@ -1,11 +1,14 @@
 #include "pipeline/session/insert.h"
 
 #include "connectors/delta/delta_source.h"
+#include "delta/column_mapping.h"
 #include "delta/features.h"
 #include "delta/new_files.h"
+#include "delta/partition_values.h"
 #include "delta/transaction.h"
 #include "pipeline/warehouse/evolution.h"
 #include "pipeline/warehouse/table_definition.h"
+#include "pipeline/warehouse/write_options.h"
 #include "pipeline/warehouse/write_rules.h"
 
 namespace headrace::pipeline::session {
@@ -66,6 +69,46 @@ bool Reads(const kernel::Rel& plan, const delta::LogPtr& log) {
   return reads;
 }
 
+/// Keeps the partitions of a table to which an overwrite adds no file.
+void SpareOtherPartitions(delta::Actions& actions, const delta::Metadata& table,
+                          const TimeZone& zone) {
+  Schema columns;
+  for (const std::string& name : table.partition_columns)
+    columns.push_back(
+        delta::PhysicalField(table.schema[FindField(table.schema, name).value()], table));
+  // Writers spell one value in several ways.
+  const auto partition_of = [&](const delta::FilePtr& file) {
+    std::vector<std::optional<std::string>> values;
+    for (const Field& column : columns)
+      values.push_back(
+          delta::FormatPartitionValue(delta::PartitionValue(*file, column, zone), column.type));
+    return values;
+  };
+  std::set<std::vector<std::optional<std::string>>> written;
+  for (const delta::FilePtr& file : actions.adds) written.insert(partition_of(file));
+  std::erase_if(actions.removes,
+                [&](const delta::FilePtr& file) { return !written.contains(partition_of(file)); });
+}
+
+/// Whether `insert` replaces only the partitions that it writes.
+bool IsDynamic(const sql::Insert& insert, const delta::Metadata& table,
+               const Options& configuration) {
+  if (!insert.overwrite) return false;
+  for (const std::string& name : insert.fixed_columns) {
+    if (!delta::IsPartitionColumn(table, name))
+      throw Error("NON_PARTITION_COLUMN", "the table is not partitioned by `{}`", name);
+  }
+  const bool is_dynamic =
+      insert.overwrites_dynamically.value_or(OverwritesDynamically({}, configuration));
+  if (!is_dynamic && !insert.fixed_columns.empty()) {
+    throw Unsupported("a static INSERT OVERWRITE with values in PARTITION")
+        .Hint(
+            "SET spark.sql.sources.partitionOverwriteMode = dynamic replaces the partitions that "
+            "get rows");
+  }
+  return is_dynamic && !table.partition_columns.empty();
+}
+
 }  // namespace
 
 delta::Files WriteQuery(const Command& command, const plan::ResolvedQuery& query,
@@ -95,8 +138,13 @@ Result Run(const Command& command, const sql::Insert& insert) {
     if (evolves) transaction.actions = Evolution(base, query.schema, fields);
     const delta::Snapshot table = delta::Redefined(&base, base.root, transaction.actions);
     transaction.reads_rows = Reads(*query.rel, log);
+    const bool is_dynamic =
+        IsDynamic(insert, table.metadata, command.session.scope().configuration);
     if (insert.overwrite) transaction.RemoveAll();
     transaction.actions.adds = WriteQuery(command, query, table, fields);
+    if (is_dynamic)
+      SpareOtherPartitions(transaction.actions, table.metadata,
+                           command.environment.settings().zone);
     delta::Commit(*log, std::move(transaction));
     return std::nullopt;
   });

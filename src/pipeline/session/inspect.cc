@@ -3,6 +3,7 @@
 #include "base/json_text.h"
 #include "delta/definition.h"
 #include "pipeline/session/command.h"
+#include "types/sized_strings.h"
 
 namespace headrace::pipeline::session {
 namespace {
@@ -12,7 +13,7 @@ using Rows = std::vector<Value::Items>;
 
 Value::Items ColumnRow(const Field& field) {
   const auto comment = field.metadata.find("comment");
-  return {field.name, field.type.ToString(),
+  return {field.name, StringSizes::Of(field).ToString(field.type),
           comment == field.metadata.end() ? Value() : ParseJsonString(comment->second)};
 }
 

@@ -173,7 +173,9 @@ class Merger {
     std::ranges::move(rules.Steps(context_.query_time_micros), std::back_inserter(steps));
     return [=, this] {
       kernel::RunParallel(command_.engine(), rel, context_,
-                          dataflow::Through(steps, changes_.Additions(kind)));
+                          kind == Kind::kUpdate
+                              ? changes_.Updates(std::bind_front(dataflow::Through, steps))
+                              : dataflow::Through(steps, changes_.Additions(kind)));
     };
   }
 

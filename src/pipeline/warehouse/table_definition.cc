@@ -5,6 +5,7 @@
 #include "base/json_text.h"
 #include "delta/identities.h"
 #include "delta/properties.h"
+#include "types/sized_strings.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 Field FieldOf(const sql::ColumnDefinition& column, const DataType& type) {
   Field field{column.name, column.type.value_or(type), column.nullable};
   if (column.comment) field.metadata["comment"] = JsonString(*column.comment);
+  StringSizes::Parse(column.type_text, field.type).WriteTo(field);
   if (const auto& identity = column.identity) {
     delta::Identity{identity->start, identity->step, !identity->always}.WriteTo(field);
   }
@@ -69,6 +71,8 @@ delta::Definition DeltaDefinition(const sql::TableDefinition& written, const Sch
     throw Unsupported(fmt::format("tables in the format `{}`", written.format))
         .Hint("tables are Delta tables; read other files with read_files");
   }
+  if (written.options.Has("path"))
+    throw Unsupported("the table option `path`").Hint("write LOCATION");
   delta::Definition definition{SchemaOf(written, queried), written.partition_columns,
                                written.cluster_columns, written.options,
                                written.comment.value_or("")};
@@ -82,6 +86,17 @@ delta::Definition DeltaDefinition(const sql::TableDefinition& written, const Sch
     definition.properties.Set("delta.constraints." + name, constraint.check.text);
   }
   return definition;
+}
+
+void AddDefaultProperties(Options& properties, const Options& configuration,
+                          const delta::Snapshot* kept) {
+  constexpr std::string_view kPrefix = "spark.databricks.delta.properties.defaults.";
+  for (const auto& [setting, value] : configuration) {
+    if (!Lower(setting).starts_with(kPrefix)) continue;
+    const std::string key = "delta." + setting.substr(kPrefix.size());
+    const std::optional<std::string> chosen = kept ? kept->metadata.properties.Get(key) : value;
+    if (chosen && !properties.Has(key)) properties.Set(key, *chosen);
+  }
 }
 
 }  // namespace headrace::pipeline

@@ -16,4 +16,9 @@ Schema StorableSchema(const Schema& queried);
 /// refused.
 delta::Definition DeltaDefinition(const sql::TableDefinition& written, const Schema& queried);
 
+/// Adds those that `configuration` has defaults for. They are for new tables, so a table that is
+/// `kept` gets the values that it has.
+void AddDefaultProperties(Options& properties, const Options& configuration,
+                          const delta::Snapshot* kept = nullptr);
+
 }  // namespace headrace::pipeline

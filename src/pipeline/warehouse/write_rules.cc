@@ -6,6 +6,7 @@
 #include "base/json_text.h"
 #include "delta/action_json.h"
 #include "formats/json_writer.h"
+#include "pipeline/warehouse/string_lengths.h"
 #include "sql/parser.h"
 
 namespace headrace::pipeline {
@@ -66,19 +67,35 @@ ExprPtr StoredExpr(const Field& field, const char* key, const plan::ResolvedQuer
                 Matching::kByPosition, environment.settings());
 }
 
+/// The columns of `row`, with CHAR and VARCHAR values brought to their lengths.
+std::vector<ExprPtr> Fitted(const plan::ResolvedQuery& row, plan::Environment& environment) {
+  std::vector<ExprPtr> exprs = RefsOf(row.rel->output);
+  for (size_t i = 0; i < exprs.size(); ++i) {
+    const Field& field = row.schema[i];
+    const StringSizes sizes = StringSizes::Of(field);
+    if (!sizes.any()) continue;
+    const sql::ExprPtr fitted =
+        sql::ParseExpression(FittedSql(QuoteName(field.name), field.type, sizes));
+    exprs[i] = Assign(plan::ResolveExpression(*fitted, row, environment, {"a column's type"}),
+                      field, Matching::kByPosition, environment.settings());
+  }
+  return exprs;
+}
+
 struct CheckBody {
   void operator()(std::span<const kernel::ColumnView> columns, size_t rows,
                   kernel::ColumnWriter& out) const {
     for (size_t i = 0; i < rows; ++i) {
       out.Set(i, true);
       if (!columns.back().IsNull(i) && columns.back().Get<bool>(i)) continue;
-      throw Error("DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", "{} does not hold for the row {}", what,
+      throw Error(error_class, "{} does not hold for the row {}", what,
                   RowText(schema, columns.first(schema.size()), i));
     }
   }
 
   std::string what;
   Schema schema;
+  const char* error_class;
 };
 
 }  // namespace
@@ -116,7 +133,19 @@ WriteRules::WriteRules(const plan::ResolvedQuery& input, const delta::Metadata& 
     ++i;
   }
   row = AddStage(row, exprs, table.schema);
+  row = AddStage(row, Fitted(row, environment), table.schema);
   output_ = row.rel->output;
+
+  for (const Field& field : table.schema) {
+    const StringSizes sizes = StringSizes::Of(field);
+    if (!sizes.any()) continue;
+    const std::string what =
+        fmt::format("the length of `{}`, which is {},", field.name, sizes.ToString(field.type));
+    const sql::ExprPtr fits =
+        sql::ParseExpression(FitsSql(QuoteName(field.name), field.type, sizes));
+    AddCheck(row, what, plan::ResolveCondition(*fits, row, environment, {what}),
+             "DELTA_EXCEED_CHAR_VARCHAR_LIMIT");
+  }
 
   for (size_t i = 0; const Field& field : table.schema) {
     if (field.metadata.contains(kGenerated) && FindField(input.schema, field.name)) {
@@ -156,10 +185,10 @@ plan::ResolvedQuery WriteRules::AddStage(const plan::ResolvedQuery& input,
 }
 
 void WriteRules::AddCheck(const plan::ResolvedQuery& row, const std::string& what,
-                          ExprPtr condition) {
+                          ExprPtr condition, const char* error_class) {
   std::vector<ExprPtr> args = RefsOf(row.rel->output);
   args.push_back(std::move(condition));
-  const CheckBody body{what, row.schema};
+  const CheckBody body{what, row.schema, error_class};
   checks_.push_back(kernel::MakeCall(what, body, TypeId::kBoolean, false, std::move(args)));
 }
 

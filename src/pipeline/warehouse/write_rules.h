@@ -19,7 +19,7 @@ struct WriteMode {
 };
 
 /// What a table asks of the rows that are written to it: its columns and their types, defaults,
-/// identities, generated columns and CHECK constraints.
+/// identities, generated columns, lengths of strings and CHECK constraints.
 class WriteRules {
  public:
   /// Columns of `input` go to the table's columns of the same name. `fields` is for those within.
@@ -48,7 +48,8 @@ class WriteRules {
   /// Adds a stage, and returns its output under the names of the table.
   plan::ResolvedQuery AddStage(const plan::ResolvedQuery& input, std::vector<kernel::ExprPtr> exprs,
                                const Schema& schema);
-  void AddCheck(const plan::ResolvedQuery& row, const std::string& what, kernel::ExprPtr condition);
+  void AddCheck(const plan::ResolvedQuery& row, const std::string& what, kernel::ExprPtr condition,
+                const char* error_class = "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES");
 
   std::shared_ptr<IdentityCounters> identities_;
   std::vector<kernel::Column> input_;

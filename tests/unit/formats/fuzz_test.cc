@@ -13,9 +13,11 @@
 #include "formats/from_text.h"
 #include "formats/json/growing_decoder.h"
 #include "formats/protobuf/codec.h"
+#include "kernel/parquet/hadoop_lz4.h"
 #include "sql/parser.h"
 #include "sql/script.h"
 #include "support/memory_file_system.h"
+#include "types/sized_strings.h"
 
 namespace {
 
@@ -226,6 +228,24 @@ TEST(Fuzz, CsvFiles) { FuzzFiles("csv", {Seed("rides.csv")}, {{"multiLine", "tru
 TEST(Fuzz, CsvLines) { FuzzFiles("csv", {Seed("rides.csv"), "a,b\n\"x\n\"\"y\",\"z\\\"\n"}); }
 TEST(Fuzz, JsonFiles) { FuzzFiles("json", {Seed("rides.json")}, {{"allowComments", "true"}}); }
 TEST(Fuzz, JsonDocuments) { FuzzFiles("json", {Seed("rides.json")}, {{"multiLine", "true"}}); }
+
+TEST(Fuzz, ParquetPagesInHadoopLz4) {
+  const std::string file = Seed("legacy.lz4.parquet");
+  Fuzz({file.substr(4)}, [](const std::string& chunk) {
+    try {
+      kernel::parquet::Bytes pages;
+      kernel::parquet::AppendUnpacked(chunk, pages);
+    } catch (const std::exception&) {  // The reader names the file in an Error.
+    }
+  });
+}
+
+TEST(Fuzz, SizedStringTypes) {
+  const std::string text =
+      "struct<`a b`: array<char(2)> /* > */, m map<varchar(1), int> comment 'x'>";
+  const DataType type = sql::ParseTypeOrSchema(text);
+  Fuzz({text}, [&](const std::string& other) { StringSizes::Parse(other, type).ToString(type); });
+}
 
 TEST(Fuzz, TextRecords) {
   const DataType flat =

@@ -1,0 +1,61 @@
+"""Rows have ids from when tracking is turned on, and keep them. Read as Delta's protocol says."""
+
+import json
+
+import pyarrow.parquet
+import pytest
+
+
+def tracked(project):
+    """The row id and the commit version of each `k`, in a table without deletion vectors."""
+    live, root = {}, project.table_path("t")
+    for path in sorted(root.glob("_delta_log/*.json")):
+        for action in map(json.loads, path.read_text().splitlines()):
+            if "metaData" in action:
+                properties = action["metaData"]["configuration"]
+            if "remove" in action:
+                del live[action["remove"]["path"]]
+            if "add" in action:
+                live[action["add"]["path"]] = action["add"]
+    names = [
+        properties[f"delta.rowTracking.materializedRow{what}ColumnName"]
+        for what in ("Id", "CommitVersion")
+    ]
+    found = {}
+    for path, add in live.items():
+        for place, row in enumerate(
+            pyarrow.parquet.read_table(root / path, partitioning=None).to_pylist()
+        ):
+            fresh = add["baseRowId"] + place, add["defaultRowCommitVersion"]
+            found[row["k"]] = tuple(
+                default if row.get(name) is None else row[name]
+                for name, default in zip(names, fresh, strict=True)
+            )
+    return found
+
+
+@pytest.mark.parametrize("layout", ["", "PARTITIONED BY (p)"])
+def test_ids_are_given_to_old_files_and_kept_through_rewrites(project, layout):
+    project.sql(f"""CREATE TABLE t {layout} AS SELECT id AS k, 0 AS v, id % 2 AS p FROM range(5000);
+        INSERT INTO t VALUES (5000, 0, 0);
+        ALTER TABLE t SET TBLPROPERTIES ('delta.enableRowTracking' = 'true')""")
+    expected = tracked(project)
+    assert sorted(expected.values()) == [(n, 2) for n in range(5001)]
+    merge = "MERGE INTO t USING range(4000, 4002) s ON k = s.id WHEN MATCHED THEN UPDATE SET v = 2"
+    for version, (statement, updated) in enumerate(
+        [
+            ("DELETE FROM t WHERE k = 3", []),
+            ("OPTIMIZE t", []),
+            ("UPDATE t SET v = 1 WHERE k > 2500", range(2501, 5001)),
+            (merge, [4000, 4001]),
+            ("OPTIMIZE t ZORDER BY (v, k)", []),
+        ],
+        start=3,
+    ):
+        project.sql(statement)
+        expected.pop(3, None)
+        expected |= {k: (expected[k][0], version) for k in updated}
+        assert tracked(project) == expected, statement
+    project.sql("INSERT INTO t VALUES (-1, 0, 0)")
+    assert len({row_id for row_id, _ in tracked(project).values()}) == 5001
+    assert set(project.delta_rs_rows("t")[0]) == {"k", "v", "p"}
