@@ -24,6 +24,7 @@ from pyspark.sql.connect.session import SparkSession
 from pyspark.sql.streaming.readwriter import DataStreamWriter
 from pyspark.sql.types import LongType
 
+import headrace
 from headrace import _channel, _listeners, _pickles, _session, _sources, _tracebacks
 from headrace._registry import REGISTRY
 from headrace.pipelines import UnsupportedError
@@ -32,10 +33,19 @@ from headrace.pipelines import UnsupportedError
 RECURSION_MAX = 5000
 
 
+def own_session(session: SparkSession, warehouse: str | None = None) -> SparkSession:
+    if warehouse is not None:
+        raise UnsupportedError("a session on another warehouse, in a pipeline's source")
+    return session
+
+
 def load(argument: bytes) -> bytes:
     request = json.loads(argument)
     sys.path[:0] = request["import_path"]
-    vars(builtins).update(_session.notebook_names(_session.connect(Path(request["socket"]))))
+    session = _session.connect(Path(request["socket"]))
+    vars(builtins).update(_session.notebook_names(session))
+    # A server of the code's own would not know that this is a dry run.
+    vars(headrace)["session"] = partial(own_session, session)
     _listeners.install()
     magic_cells: list[tuple[str, str]] = []
     for path in map(Path, request["paths"]):

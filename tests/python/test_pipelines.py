@@ -368,6 +368,7 @@ def test_the_main_program_loads_nothing_of_connect():
         'dbutils.fs.rm("/Volumes/main/default/inbox", True)',
         'dbutils.fs.put("/Volumes/main/default/inbox/only.json", "", True)',
         'spark.sql("DROP TABLE ledger")',
+        'import headrace; headrace.session().sql("TRUNCATE TABLE ledger")',
         'spark.range(1).write.mode("overwrite").json("/Volumes/main/default/inbox")',
         'dlt.table(name="t")(lambda: spark.sql("DELETE FROM ledger"))',
     ],
@@ -385,6 +386,8 @@ def test_dry_run_and_plan_refuse_every_write(project, write):
     for command in ("dry-run", "plan"):
         assert "reset.py:3:1: WRITE_IN_DRY_RUN" in project.fails(command)
     assert files() == before
+    assert "is not checked past the write at" in project.call("deploy")[1]
+    assert all(path.read_bytes() == content for path, content in before.items())
 
 
 def exported(*cells, comment="#"):

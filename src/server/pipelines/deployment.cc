@@ -27,8 +27,19 @@ std::string SnapshotsOf(const Warehouse& warehouse, const std::string& pipeline)
 /// Code that does not load is refused. Other faults may be of inputs that are yet to come.
 void CheckCode(Warehouse& warehouse, const pipeline::Project& project) {
   pipeline::Progress progress;
-  for (const Error& error : DryRun(warehouse, LoadCode(warehouse, project), {}, progress))
-    Warn(fmt::format("an update of {} would fail now: {}", project.name, error.ToString()));
+  std::vector<Error> errors;
+  try {
+    errors = DryRun(warehouse, LoadCode(warehouse, project, /*is_read_only=*/true), {}, progress);
+  } catch (const Error& error) {
+    if (!error.Is("WRITE_IN_DRY_RUN")) throw;
+    errors = {error};
+  }
+  for (const Error& error : errors) {
+    Warn(error.Is("WRITE_IN_DRY_RUN")
+             ? fmt::format("{} is not checked past the write at {}", project.name,
+                           error.place().ToString())
+             : fmt::format("an update of {} would fail now: {}", project.name, error.ToString()));
+  }
 }
 
 bool Holds(Warehouse& warehouse, const Deployment& deployment, const Snapshot& snapshot) {

@@ -50,10 +50,12 @@ std::vector<PipelineSpec> ReadSpecs(const ProjectRequest& request, pipeline::War
   return {spec};
 }
 
-pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project) {
+pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project,
+                              bool is_read_only) {
   pipeline::Definition loaded =
       pipeline::LoadDefinition(std::move(project), [&](auto& definition, const auto& paths) {
-        connect::AddPythonSources({warehouse, warehouse.secrets()}, definition, paths);
+        connect::AddPythonSources({warehouse, warehouse.secrets(), is_read_only}, definition,
+                                  paths);
       });
   AddIngestion(loaded, warehouse);
   return loaded;

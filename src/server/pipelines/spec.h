@@ -51,6 +51,7 @@ std::vector<PipelineSpec> ReadSpecs(const pipeline::ProjectRequest& request,
                                     pipeline::Warehouse& warehouse);
 
 /// Runs or parses the project's code.
-pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project);
+pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project,
+                              bool is_read_only = false);
 
 }  // namespace headrace::server
