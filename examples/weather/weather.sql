@@ -1,7 +1,7 @@
 -- Bronze: each file is read once, as it lands.
 CREATE OR REFRESH STREAMING TABLE weather_raw AS
 SELECT *, _metadata.file_name AS source_file
-FROM STREAM read_files('landing', format => 'csv', header => true);
+FROM STREAM read_files('landing', format => 'csv', header => true, schemaHints => 'date STRING');
 
 -- Silver: typed and checked.
 CREATE OR REFRESH STREAMING TABLE weather_days (
