@@ -37,6 +37,7 @@ def test_a_project_that_moves_goes_on(project, place):
     project.run(team(project, "etl", "t"))
     shutil.move(project.folder / "etl", project.write(f"{place}.keep", "").with_suffix(""))
     project.land(f"{place}/in/2.json", [{"n": 2}])
+    project.write(f"{place}/more.sql", "CREATE MATERIALIZED VIEW v AS FROM t")
     project.run(place)
     assert project.column("SELECT n FROM t ORDER BY n") == [1, 2]
 

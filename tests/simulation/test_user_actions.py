@@ -14,8 +14,8 @@ import pytest
 from actions import DEEDS, EDITS
 from world import World
 
-STEPS = 4
-SEEDS = range(*map(int, os.environ.get("HEADRACE_SEEDS", "0:60").split(":")))
+STEPS = 3
+SEEDS = range(*map(int, os.environ.get("HEADRACE_SEEDS", "0:80").split(":")))
 SEEDS_FOR_EACH_TOPIC = 20
 
 

@@ -1,5 +1,8 @@
 #include "pipeline/project/identity.h"
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -20,16 +23,27 @@ struct Whereabouts {
   std::string folder;
   /// The same from the warehouse, which may have moved with it; empty for an object store.
   std::string from_warehouse;
+  /// What the folder keeps when it is renamed; empty if the file system does not tell.
+  std::string inode;
   /// Its source files, within the folder, and a digest of their names and texts.
   std::vector<std::string> sources;
   std::string code;
 
-  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Whereabouts, pipeline, is_named, folder, from_warehouse, sources,
-                                 code)
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Whereabouts, pipeline, is_named, folder, from_warehouse, inode,
+                                 sources, code)
 };
+
+/// With the time of its birth, since a new folder may get the number of one that was removed.
+std::string InodeOf(const std::string& folder) {
+  struct statx status{};
+  const bool is_known = ::statx(AT_FDCWD, folder.c_str(), 0, STATX_INO | STATX_BTIME, &status) == 0;
+  if (!is_known || !(status.stx_mask & STATX_BTIME)) return "";
+  return fmt::format("{} {}.{}", status.stx_ino, status.stx_btime.tv_sec, status.stx_btime.tv_nsec);
+}
 
 Whereabouts WhereaboutsOf(const Project& project, const Warehouse& warehouse) {
   Whereabouts here{project.name, project.is_named, project.folder};
+  here.inode = InodeOf(project.folder);
   std::error_code ignored;
   if (const auto root = warehouse.LocalPath(warehouse.root()))
     here.from_warehouse = fs::relative(project.folder, fs::absolute(*root), ignored);
@@ -71,6 +85,9 @@ std::string NameOf(const Whereabouts& here, const Warehouse& warehouse,
       [&](const auto& other) {
         return may_be_ours(other) && !here.from_warehouse.empty() &&
                other.from_warehouse == here.from_warehouse;
+      },
+      [&](const auto& other) {
+        return may_be_ours(other) && !here.inode.empty() && other.inode == here.inode;
       },
       [&](const auto& other) {
         return !other.is_named && other.code == here.code && !IsThere(other, warehouse);
