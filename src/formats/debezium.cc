@@ -75,9 +75,11 @@ std::string TimeText(int64_t count, int64_t units, bool has_date) {
   return text;
 }
 
+constexpr size_t kPaddedSize = 22;
+
 std::string Padded(Text json) {
   const std::string text = Plain(json);
-  return fmt::format("{:0>22}", text.substr(text.rfind('.') + 1));
+  return fmt::format("{:0>{}}", text.substr(text.rfind('.') + 1), kPaddedSize);
 }
 
 /// `lsns` are the last commit before the event, and its own place. A transaction that was open at a
@@ -103,7 +105,8 @@ std::string SequenceOf(const Members& envelope, const Members& source, const Mem
     // Each MySQL server numbers its own binlog, so after a failover only time goes on. The
     // connector's follows the log, and a statement's does not.
     const Text time = envelope["ts_ms"] != "null" ? envelope["ts_ms"] : source["ts_ms"];
-    return (time == "null" ? "" : Padded(time) + "/") + joined({"file", "pos", "row"});
+    return fmt::format("{}/{}@{}", Padded(time), joined({"file", "pos", "row"}),
+                       joined({"server_id", "ts_ms"}));
   }
   if (source["lsn"] != "null" || connector == "postgresql")
     return PostgresSequence(source["lsn"], lsns);
@@ -115,6 +118,13 @@ std::string SequenceOf(const Members& envelope, const Members& source, const Mem
 }
 
 }  // namespace
+
+std::optional<BinlogPlace> BinlogPlace::Of(std::string_view sequence) {
+  constexpr size_t kStep = kPaddedSize + 1;
+  if (sequence.size() != 6 * kStep - 1 || sequence[4 * kStep - 1] != '@') return std::nullopt;
+  return BinlogPlace{sequence.substr(kStep, 3 * kStep - 1), sequence.substr(4 * kStep, kPaddedSize),
+                     sequence.substr(5 * kStep)};
+}
 
 class DebeziumReader::Parser {
  public:

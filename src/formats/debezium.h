@@ -34,4 +34,15 @@ class DebeziumReader {
   std::unique_ptr<Parser> parser_;
 };
 
+/// The parts of a MySQL event's sequence that stay the same when the connector sends it again. Each
+/// sorts as text.
+struct BinlogPlace {
+  /// Nullopt for any other sequence.
+  static std::optional<BinlogPlace> Of(std::string_view sequence);
+
+  std::string_view position;
+  std::string_view server;
+  std::string_view time;
+};
+
 }  // namespace headrace::formats

@@ -91,6 +91,7 @@ void EventFolder::FoldKey() {
     if (!after_.empty() && after_.back()->sequence.Compare(event.sequence) == 0) after_.pop_back();
     after_.push_back(&event);
   }
+  if (plan_.sequence_type.Is(TypeId::kString)) DropResent(after_);
   const Timeline keep = WorthKeeping(after_, plan_.rules, plan_.payload);
   for (auto next = keep.begin(); const ChangeEvent& event : events_) {
     const bool stays = next != keep.end() && *next == &event;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/debezium.h"
+
 namespace headrace::pipeline {
 namespace {
 
@@ -111,6 +113,25 @@ std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& ru
     versions.push_back({event, std::move(row.values), event->sequence});
   }
   return versions;
+}
+
+void DropResent(Timeline& events) {
+  std::optional<formats::BinlogPlace> last;
+  size_t count = 0;
+  for (const ChangeEvent* event : events) {
+    const auto place =
+        event->sequence.is_null() ? std::nullopt : formats::BinlogPlace::Of(event->sequence.text());
+    // A log that was reset has low positions again, and later times.
+    const bool goes_back = place && last && place->server == last->server &&
+                           place->position <= last->position && place->time <= last->time;
+    if (goes_back && place->position < last->position) continue;
+    // At one position, as at one sequence, the later arrival wins.
+    events[goes_back ? count - 1 : count++] = event;
+    const std::string_view time = place && last ? std::max(place->time, last->time) : "";
+    last = place;
+    if (last) last->time = std::max(last->time, time);
+  }
+  events.resize(count);
 }
 
 Timeline WorthKeeping(const Timeline& events, const ChangeRules& rules, const Schema& payload) {

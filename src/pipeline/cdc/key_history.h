@@ -44,6 +44,10 @@ std::vector<bool> ColumnsSet(const Value& names, const ChangeTarget& target);
 std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& rules,
                                    const Schema& payload);
 
+/// Takes out the events that Debezium's MySQL connector has sent again after a restart. They have a
+/// later sequence than at first, and the same place in their server's log. For sequences of text.
+void DropResent(Timeline& events);
+
 /// Those of `events` that can still matter, whatever comes later.
 Timeline WorthKeeping(const Timeline& events, const ChangeRules& rules, const Schema& payload);
 
