@@ -32,4 +32,10 @@ class Surveyable {
   virtual std::string Lost(const Position& position, const std::string& folder) const = 0;
 };
 
+/// A stream source whose records expire, and that cannot say which it still holds.
+class Expiring {
+ public:
+  virtual ~Expiring() = default;
+};
+
 }  // namespace headrace::dataflow

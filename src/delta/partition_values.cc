@@ -56,4 +56,9 @@ std::string PartitionFolder(std::string_view name, const std::optional<std::stri
   return Escape(name) + "=" + (value ? Escape(*value) : "__HIVE_DEFAULT_PARTITION__");
 }
 
+bool StoresEmptyAsNull(const Metadata& table, const Field& column) {
+  return (column.type.Is(TypeId::kString) || column.type.Is(TypeId::kBinary)) &&
+         IsPartitionColumn(table, column.name);
+}
+
 }  // namespace headrace::delta

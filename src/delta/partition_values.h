@@ -20,4 +20,7 @@ Value PartitionValue(const DataFile& file, const Field& physical, const TimeZone
 /// "name=value", as one harmless path segment.
 std::string PartitionFolder(std::string_view name, const std::optional<std::string>& value);
 
+/// Whether it is a partition column in which an empty value is stored as NULL.
+bool StoresEmptyAsNull(const Metadata& table, const Field& column);
+
 }  // namespace headrace::delta

@@ -1,5 +1,8 @@
 #include "spark/work.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <filesystem>
 
@@ -66,6 +69,18 @@ void ListData(storage::FileSystem& files, const std::string& folder, const std::
       files.Remove(entry.path);
     }
   }
+}
+
+constexpr std::string_view kLocal = "file://";
+
+/// Spark leaves its files on a local disk unflushed, and a commit must not outlive them.
+void Flush(const std::string& folder) {
+  const int descriptor = ::open(folder.c_str(), O_RDONLY | O_CLOEXEC);
+  const std::error_code failure(descriptor < 0 || ::syncfs(descriptor) != 0 ? errno : 0,
+                                std::system_category());
+  if (descriptor >= 0) ::close(descriptor);
+  if (failure)
+    throw Error(storage::kStorageError, "cannot flush {}: {}", folder, failure.message());
 }
 
 /// The columns of a Save that its files hold. Parquet has no VOID, and needs a column.
@@ -161,6 +176,8 @@ Written Work::Write(Job job, const std::string& parent, size_t indexed) {
   int64_t rows = 0;
   for (const WrittenFile& file : written.files) rows += file.rows;
   if (rows == 0) engine.files().RemoveTree(folder);
+  if (rows > 0 && job.output->folder.starts_with(kLocal))
+    Flush(job.output->folder.substr(kLocal.size()));
   if (rows == written.written_rows) return written;
   throw Error("SPARK_STORAGE_NOT_SHARED", "Spark wrote {} rows to {}, and {} are there",
               written.written_rows, job.output->folder, rows)

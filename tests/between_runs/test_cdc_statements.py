@@ -192,7 +192,7 @@ def test_a_full_refresh_asks_before_it_loses_the_history_of_snapshots(project):
     project.run()
     project.sql("UPDATE s SET mail = 'b'")
     project.run()
-    assert "history is of earlier snapshots" in project.fails("run", "--full-refresh=t")
+    assert "may not give the earlier versions" in project.fails("run", "--full-refresh=t")
 
 
 @pytest.mark.parametrize("seed", range(4))

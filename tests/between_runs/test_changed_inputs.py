@@ -59,6 +59,22 @@ def test_a_view_that_another_writer_has_changed_is_computed_again(project):
     assert project.sql("FROM v ORDER BY day") == [("d1", 1), ("d2", 2)]
 
 
+def test_an_empty_string_in_a_partition_column_is_found_again(project):
+    project.define("""
+        CREATE MATERIALIZED VIEW v PARTITIONED BY (day) REFRESH POLICY INCREMENTAL STRICT AS FROM s;
+        CREATE STREAMING TABLE t PARTITIONED BY (day) FLOW REPLACE USING (day) SEQUENCE BY n BY NAME
+        SELECT * FROM STREAM(s) WITH (skipChangeCommits = true)
+    """)
+    for statement in (
+        "INSERT INTO s VALUES ('', 0, 3)",
+        "DELETE FROM s WHERE n = 3; INSERT INTO s VALUES ('', 0, 4)",
+    ):
+        project.sql(statement)
+        project.run()
+    assert project.column("SELECT n FROM v WHERE day IS NULL") == [4]
+    assert project.column("SELECT n FROM t WHERE day IS NULL") == [4]
+
+
 def test_a_fault_of_headraces_own_is_not_hidden_by_a_recompute(project):
     project.define(f"CREATE MATERIALIZED VIEW v AS {TOTALS}")
     project.run()

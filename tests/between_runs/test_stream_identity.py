@@ -181,6 +181,18 @@ def test_a_renamed_flow_asks_before_it_appends_the_same_rows(project, flow):
     assert values(project) == ["a1", "a1", "a2", "a2"]
 
 
+def test_a_renamed_sink_asks_too(project):
+    code = """
+        CREATE SINK {0} USING delta OPTIONS (tableName 't');
+        CREATE FLOW f AS INSERT INTO {0} BY NAME SELECT * FROM STREAM(a)
+    """
+    project.define(code.format("first"))
+    project.run()
+    project.define(code.format("second"))
+    assert "as the flow f into first has" in project.fails("run")
+    assert values(project) == ["a1", "a2"]
+
+
 def test_a_full_refresh_of_a_renamed_flow_still_knows_what_it_would_lose(project):
     flow = f"{ST} t; CREATE FLOW {{}} AS INSERT INTO t BY NAME FROM {FILES.format('in')}".format
     project.land("in/1.json", [{"k": 1, "v": "x"}])
@@ -204,6 +216,13 @@ def test_with_event_time_order_no_row_of_the_first_snapshot_is_late(project):
     )
     project.run()
     assert project.column("SELECT k FROM t ORDER BY k") == [1, 2, 3]
+
+
+def test_an_option_that_a_delta_stream_would_not_follow_is_refused(project):
+    table(project, "SELECT * FROM STREAM(a) WITH (endingVersion = 1)")
+    assert "endingVersion" in project.fails("run")
+    table(project, "SELECT * FROM STREAM(a) WITH (skipChangeCommit = true)")
+    assert "skipChangeCommits" in project.run()
 
 
 def test_unread_rows_from_before_a_change_of_partitioning_are_not_misread(project):

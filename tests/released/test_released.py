@@ -85,6 +85,24 @@ def test_it_opens_and_goes_on(tmp_path, monkeypatch, archive):
     assert old.call("python", script)[0] == "opensesame\n"
 
 
+@pytest.mark.parametrize("archive", ARCHIVES, ids=lambda path: path.name)
+def test_it_goes_on_after_edits_and_statements(tmp_path, monkeypatch, archive):
+    monkeypatch.setenv("HEADRACE_SECRET_KEY", KEY)
+    old, new = opened(tmp_path / "old", archive), opened(tmp_path / "new")
+    code = (old.folder / "pipeline.sql").read_text()
+    swapped = code.replace("a LEFT JOIN STREAM(timed) b", "b RIGHT JOIN STREAM(timed) a")
+    old.define(swapped.replace("raw/events'", "raw/events/*.json'"))
+    for project in old, new:
+        project.sql("DELETE FROM history WHERE k = 1; UPDATE history SET v = -1 WHERE k = 2")
+        update(project, 2)
+    for query in "FROM events", "FROM followers", "FROM history":
+        assert in_any_order(old.sql(query)) == in_any_order(new.sql(query)) != [], query
+    assert (
+        old.sql("FROM history WHERE __START_AT < 60 AND (k = 1 OR k = 2 AND v <> -1 AND id < 60)")
+        == []
+    )
+
+
 @pytest.mark.parametrize(
     ("files", "now", "later"),
     [

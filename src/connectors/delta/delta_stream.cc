@@ -5,6 +5,7 @@
 
 #include "base/counts.h"
 #include "base/error.h"
+#include "base/key_table.h"
 #include "connectors/delta/schema_tracking.h"
 #include "dataflow/backlog.h"
 #include "dataflow/kinship.h"
@@ -21,6 +22,39 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(DeltaOffset, table_id, version, file, whole_s
 namespace {
 
 constexpr const char* kByEventTime = "spark.databricks.delta.withEventTimeOrder.enabled";
+
+void CheckStreamOptions(const Options& options) {
+  static constexpr KeyRule kRules[] = {
+      Honoured("allowSourceColumnDrop"),
+      Honoured("allowSourceColumnRename"),
+      Honoured("allowSourceColumnTypeChange"),
+      Honoured("ignoreChanges"),
+      Honoured("ignoreDeletes"),
+      Honoured("maxBytesPerTrigger"),
+      Honoured("maxFilesPerTrigger"),
+      Honoured("readChangeData"),
+      Honoured("readChangeFeed"),
+      Honoured("schemaTrackingLocation"),
+      Honoured("skipChangeCommits"),
+      Honoured("startingTimestamp"),
+      Honoured("startingVersion"),
+      Honoured("withEventTimeOrder"),
+      Harmless("header"),
+      Harmless("inferSchema"),
+      Harmless("mergeSchema"),
+      Harmless("path"),
+      Harmless("streamingSourceTrackingId"),
+      Refused("endingTimestamp").Note("a stream has no end; read the changes as a batch"),
+      Refused("endingVersion").Note("a stream has no end; read the changes as a batch"),
+      Refused("excludeRegex"),
+      Harmless("failOnDataLoss"),  // A loss fails the flow by name, whatever it says.
+      Refused("ignoreFileDeletion", "false").Note("use ignoreDeletes or skipChangeCommits"),
+      Refused("*RebaseMode", "CORRECTED"),
+      Refused("ignoreCorruptFiles", "false"),
+      Refused("ignoreMissingFiles", "false")};
+  static const KeyTable table("Delta stream option", {kRules}, UnknownKey::kWarn);
+  table.Check(options);
+}
 
 struct StreamOptions {
   StreamOptions(const Options& options, const Options& configuration)
@@ -203,6 +237,7 @@ class DeltaStream final : public dataflow::StreamSource,
                           public delta::StoredSource {
  public:
   explicit DeltaStream(DeltaSourceSpec spec) : spec_(std::move(spec)), schema_(spec_.schema) {
+    CheckStreamOptions(spec_.options);
     static_cast<void>(StreamOptions(spec_.options, spec_.configuration));
     if (spec_.ReadsChanges())
       std::ranges::copy(delta::ChangeColumns(), std::back_inserter(schema_));

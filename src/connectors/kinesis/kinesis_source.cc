@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "connectors/kinesis/feed.h"
+#include "dataflow/survey.h"
 
 namespace headrace::connectors {
 namespace kinesis {
@@ -85,7 +86,7 @@ class Live final : public dataflow::LiveReader {
   std::vector<int64_t> times_;
 };
 
-class Source final : public dataflow::StreamSource {
+class Source final : public dataflow::StreamSource, public dataflow::Expiring {
  public:
   Source(const Options& options, const TimeZone& zone) : options_(options, zone) {}
 

@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "delta/column_mapping.h"
-#include "delta/partition_values.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -30,11 +29,6 @@ bool ChangeRules::NeedsValues() const {
 bool IsComputed(const Field& column) {
   return column.metadata.contains("delta.generationExpression") ||
          column.metadata.contains("delta.identity.start");
-}
-
-bool StoresEmptyAsNull(const delta::Metadata& table, const Field& column) {
-  return (column.type.Is(TypeId::kString) || column.type.Is(TypeId::kBinary)) &&
-         delta::IsPartitionColumn(table, column.name);
 }
 
 std::string StoredName(const Field& column) {

@@ -53,9 +53,6 @@ struct ChangeTarget {
 /// Whether the table computes the column, unless a flow gives it.
 bool IsComputed(const Field& column);
 
-/// Whether the table stores an empty string in the column as NULL, as Delta's partitions do.
-bool StoresEmptyAsNull(const delta::Metadata& table, const Field& column);
-
 /// What events call a column. One that is dropped and added again gets another name.
 std::string StoredName(const Field& column);
 

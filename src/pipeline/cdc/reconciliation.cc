@@ -4,6 +4,7 @@
 
 #include "base/query_clock.h"
 #include "dataflow/plans.h"
+#include "delta/partition_values.h"
 #include "delta/row_difference.h"
 #include "kernel/row_key.h"
 #include "pipeline/cdc/adoption.h"

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "dataflow/plans.h"
+#include "delta/partition_values.h"
 #include "delta/skipping.h"
 #include "pipeline/cdc/event_folder.h"
 #include "pipeline/cdc/settled_events.h"

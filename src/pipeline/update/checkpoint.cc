@@ -28,6 +28,24 @@ Manifest Read(const Flow& flow, int64_t number) {
   }
 }
 
+std::vector<std::string> FoldersIn(storage::FileSystem& files, const std::string& folder) {
+  std::vector<std::string> folders;
+  for (storage::FileInfo& entry : files.List(folder)) {
+    if (entry.is_directory) folders.push_back(std::move(entry.path));
+  }
+  return folders;
+}
+
+/// Leaves out a manifest that is damaged, or that its flow has just removed.
+void AddStored(storage::FileSystem& files, const std::string& name, const std::string& path,
+               std::vector<StoredFlow>& flows) {
+  try {
+    flows.push_back({name, path.substr(0, path.rfind('/')), Manifest::Read(files, path)});
+  } catch (const Error& error) {
+    if (!error.Is(kCheckpointUnreadable)) throw;
+  }
+}
+
 }  // namespace
 
 Checkpoint::Checkpoint(const Flow& flow, EventLog& events)
@@ -97,15 +115,32 @@ std::vector<StoredFlow> StoredFlows(const Dataset& table) {
   for (const auto& [id, app] : table.stored->apps) {
     if (!id.starts_with(prefix)) continue;
     const std::string name = id.substr(prefix.size());
-    const std::string folder = CheckpointFolder(table, generation, name);
-    try {
-      flows.push_back(
-          {name, folder, Manifest::Read(table.log->engine().files(), PathOf(folder, app.version))});
-    } catch (const Error& error) {
-      if (!error.Is(kCheckpointUnreadable)) throw;
+    AddStored(table.log->engine().files(), name,
+              PathOf(CheckpointFolder(table, generation, name), app.version), flows);
+  }
+  return flows;
+}
+
+std::vector<StoredFlow> ManifestsAt(storage::FileSystem& files, const std::string& root) {
+  std::vector<StoredFlow> flows;
+  for (const std::string& generation : FoldersIn(files, root + "/_headrace")) {
+    for (const std::string& flow : FoldersIn(files, generation)) {
+      for (const storage::FileInfo& file : files.List(flow)) {
+        if (file.path.ends_with(".json"))
+          AddStored(files, std::string(storage::BaseName(flow)), file.path, flows);
+      }
     }
   }
   return flows;
+}
+
+std::vector<std::string> RootsUnder(storage::FileSystem& files, const std::string& folder) {
+  const std::vector<std::string> folders = FoldersIn(files, folder);
+  if (std::ranges::count(folders, "_headrace", storage::BaseName) > 0) return {folder};
+  std::vector<std::string> roots;
+  for (const std::string& inner : folders)
+    std::ranges::move(RootsUnder(files, inner), std::back_inserter(roots));
+  return roots;
 }
 
 }  // namespace headrace::pipeline

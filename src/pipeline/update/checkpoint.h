@@ -58,4 +58,9 @@ struct StoredFlow {
 /// checkpoint is damaged is left out.
 std::vector<StoredFlow> StoredFlows(const Dataset& table);
 
+/// Each manifest that lies in the folder of a table or a ledger, committed or not.
+std::vector<StoredFlow> ManifestsAt(storage::FileSystem& files, const std::string& root);
+/// The roots of the tables or ledgers under `folder` that have checkpoints.
+std::vector<std::string> RootsUnder(storage::FileSystem& files, const std::string& folder);
+
 }  // namespace headrace::pipeline

@@ -25,7 +25,10 @@ std::string LostOf(const dataflow::StreamSource& source, const StoredFlow& store
   const auto* survey = dynamic_cast<const dataflow::Surveyable*>(&source);
   const dataflow::StreamState& state = stored.manifest.stream;
   try {
-    if (!survey || KinshipOf(source, state, key, stored.folder) < Kinship::kSameKind) return "";
+    if (KinshipOf(source, state, key, stored.folder) < Kinship::kSameKind) return "";
+    if (dynamic_cast<const dataflow::Expiring*>(&source))
+      return fmt::format("{} may no longer give the records that were read", source.Describe());
+    if (!survey) return "";
     return survey->Lost(state.positions.at(key), dataflow::SourceFolder(stored.folder, key));
   } catch (const Error& error) {
     // A full refresh is the cure for a damaged checkpoint.
@@ -53,9 +56,37 @@ void AddLosses(const StoredFlow& stored, const std::vector<const dataflow::Strea
   }
 }
 
-bool KeepsPastSnapshots(const Flow& flow) {
-  return flow.changes && flow.changes->written.from_snapshot && !flow.changes->snapshots &&
-         flow.changes->rules.history;
+/// Whether the flow keeps a history, and its source gives only the present when it starts afresh.
+bool OutlivesItsSource(const Flow& flow) {
+  if (!flow.changes || !flow.changes->rules.history) return false;
+  if (flow.changes->written.from_snapshot) return !flow.changes->snapshots;
+  return std::ranges::any_of(dataflow::BranchesOf(*flow.query.rel), [](const auto& input) {
+    return !dynamic_cast<const dataflow::Surveyable*>(input.source);
+  });
+}
+
+/// The flows that have written to the table, or for a new sink to any other, and have left the
+/// code.
+std::vector<StoredFlow> FormerFlows(const Dataset& table, const Graph& graph) {
+  std::vector<StoredFlow> flows = StoredFlows(table);
+  std::erase_if(flows, [&](const StoredFlow& stored) {
+    return std::ranges::any_of(table.flows, [&](auto* flow) { return IsStoredAs(*flow, stored); });
+  });
+  if (!table.ledger || !table.ledger_id.empty() || !graph.project.standalone_folder.empty())
+    return flows;
+  storage::FileSystem& files = graph.warehouse.files();
+  for (const std::string& root :
+       RootsUnder(files, graph.warehouse.PipelineFolder(graph.project.name) + "/sinks")) {
+    const auto has_it = [&](const Dataset& sink) {
+      return sink.ledger && sink.ledger->root() == root;
+    };
+    if (std::ranges::any_of(graph.datasets, has_it)) continue;
+    for (StoredFlow& flow : ManifestsAt(files, root)) {
+      flow.name += fmt::format(" into {}", storage::BaseName(root));
+      flows.push_back(std::move(flow));
+    }
+  }
+  return flows;
 }
 
 /// Whether `name` is that of a table that the pipeline has had, or that is gone.
@@ -103,11 +134,10 @@ std::vector<std::string> LossesOf(const Dataset& table) {
     AddLosses(stored, sources, losses);
     const bool has_past =
         stored.manifest.previous >= 0 && std::ranges::any_of(table.flows, [&](auto* flow) {
-          return IsStoredAs(*flow, stored) && KeepsPastSnapshots(*flow);
+          return IsStoredAs(*flow, stored) && OutlivesItsSource(*flow);
         });
     if (has_past)
-      losses.emplace_back(
-          "its history is of earlier snapshots, and only the present one is read again");
+      losses.emplace_back("its source may not give the earlier versions of its rows again");
   }
   return losses;
 }
@@ -115,14 +145,12 @@ std::vector<std::string> LossesOf(const Dataset& table) {
 std::vector<std::string> RepeatsOf(const Dataset& table, const Graph& graph) {
   std::vector<std::string> repeats;
   const auto is_new = [&](const Flow* flow) {
-    return flow->query.rel && !table.stored->VersionOf(flow->AppId());
+    return flow->query.rel && !(table.stored && table.stored->VersionOf(flow->AppId()));
   };
-  if (!table.stored || table.reset || table.replays ||
-      table.kind == Dataset::Kind::kMaterializedView || std::ranges::none_of(table.flows, is_new))
+  if (table.reset || table.replays || table.kind == Dataset::Kind::kMaterializedView ||
+      std::ranges::none_of(table.flows, is_new))
     return repeats;
-  for (const StoredFlow& gone : StoredFlows(table)) {
-    if (std::ranges::any_of(table.flows, [&](const Flow* flow) { return IsStoredAs(*flow, gone); }))
-      continue;
+  for (const StoredFlow& gone : FormerFlows(table, graph)) {
     for (const Flow* flow : table.flows) {
       const std::string input = is_new(flow) ? SharedInput(*flow, gone, graph) : "";
       if (input.empty()) continue;
@@ -132,6 +160,7 @@ std::vector<std::string> RepeatsOf(const Dataset& table, const Graph& graph) {
           flow->label, input, gone.name));
     }
   }
+  repeats.erase(std::ranges::unique(repeats).begin(), repeats.end());
   return repeats;
 }
 

@@ -1,5 +1,6 @@
 #include "pipeline/update/resumption.h"
 
+#include "dataflow/changes/branches.h"
 #include "dataflow/changes/fit.h"
 #include "dataflow/changes/matching.h"
 #include "pipeline/graph/remote_engine.h"
@@ -23,6 +24,20 @@ std::optional<Obstacle> MatchStreams(Flow& flow, const dataflow::StreamState& st
   } catch (const Error& error) {
     if (error.Is(storage::kStorageError) || error.Is(kCheckpointUnreadable)) throw;
     return Obstacle{error.error_class(), error.message(), error.hint()};
+  }
+}
+
+/// Format 1 does not record the order of two streams, but has a digest of the query.
+void UndoSwap(Flow& flow, const Manifest& last) {
+  if (!last.stream.marks.empty() || flow.streams.size() != 2 || last.query == QueryDigest(flow))
+    return;
+  const kernel::RelPtr written = flow.query.rel;
+  flow.query.rel =
+      dataflow::Reordered(written, {{flow.streams[1].source, 0}, {flow.streams[0].source, 1}});
+  if (last.query == QueryDigest(flow)) {
+    std::swap(flow.streams[0], flow.streams[1]);
+  } else {
+    flow.query.rel = written;
   }
 }
 
@@ -72,6 +87,7 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
   std::optional<Obstacle> obstacle;
   if (flow.query.rel->is_stream) {
     obstacle = MatchStreams(flow, last ? last->stream : dataflow::StreamState());
+    if (!obstacle && last) UndoSwap(flow, *last);
     if (!obstacle && last) obstacle = StateObstacle(flow, last->stream, project);
   }
   return obstacle || !last ? obstacle : SequenceObstacle(flow, last->sequence, project);

@@ -8,7 +8,7 @@
 #include "delta/upkeep.h"
 #include "delta/vacuum.h"
 #include "pipeline/cdc/purge.h"
-#include "pipeline/update/manifest.h"
+#include "pipeline/update/checkpoint.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -20,63 +20,37 @@ constexpr std::chrono::minutes kSurveyLife{1};
 /// Its time is that of the last vacuum.
 std::string MarkerOf(const delta::Snapshot& table) { return table.root + "/_headrace/vacuumed"; }
 
-/// Finds how far the flows in a warehouse have read each Delta table.
-class ReaderSurvey {
- public:
-  explicit ReaderSurvey(storage::FileSystem& files) : files_(files) {}
-
-  void AddTable(const std::string& root) {
-    for (const std::string& generation : FoldersIn(root + "/_headrace")) {
-      for (const std::string& flow : FoldersIn(generation)) {
-        for (const storage::FileInfo& file : files_.List(flow)) {
-          if (file.path.ends_with(".json")) AddManifest(file.path);
-        }
-      }
-    }
+/// By table id, the first version that some flow of the warehouse has not read.
+std::map<std::string, int64_t> SurveyReaders(Warehouse& warehouse) {
+  storage::FileSystem& files = warehouse.files();
+  std::vector<std::string> roots;
+  for (const catalog::Relation& relation :
+       warehouse.catalog().Look([](const catalog::Names& names) { return names.Relations(); })) {
+    if (!relation.pipeline.empty()) roots.push_back(warehouse.LogOf(relation)->root());
   }
-
-  /// For each table under `folder`.
-  void AddTablesUnder(const std::string& folder) {
-    if (!files_.List(folder + "/_headrace").empty()) return AddTable(folder);
-    for (const std::string& inner : FoldersIn(folder)) AddTablesUnder(inner);
+  for (const storage::FileInfo& pipeline : files.List(warehouse.root() + "/pipelines")) {
+    for (const char* folder : {"/tables", "/sinks"})
+      std::ranges::move(RootsUnder(files, pipeline.path + folder), std::back_inserter(roots));
   }
-
-  std::vector<std::string> FoldersIn(const std::string& folder) const {
-    std::vector<std::string> folders;
-    for (storage::FileInfo& entry : files_.List(folder)) {
-      if (entry.is_directory) folders.push_back(std::move(entry.path));
-    }
-    return folders;
-  }
-
   std::map<std::string, int64_t> first_unread;
-
- private:
-  void Note(const std::string& table_id, int64_t version) {
+  const auto note = [&](const std::string& table_id, int64_t version) {
     int64_t& first = first_unread.try_emplace(table_id, version).first->second;
     first = std::min(first, version);
-  }
-
-  void AddManifest(const std::string& path) {
-    try {
-      const Manifest manifest = Manifest::Read(files_, path);
-      for (const auto& [key, position] : manifest.stream.positions) {
-        if (const auto offset = connectors::DeltaOffset::Of(position))
-          Note(offset->table_id, offset->version);
+  };
+  for (const std::string& root : roots) {
+    for (const StoredFlow& flow : ManifestsAt(files, root)) {
+      for (const auto& [key, position] : flow.manifest.stream.positions) {
+        if (const auto at = connectors::DeltaOffset::Of(position)) note(at->table_id, at->version);
       }
-      for (const std::string& input : manifest.inputs) {
-        const size_t at = input.find('@');
-        const auto version =
-            at == std::string::npos ? std::nullopt : ParseInt(input.substr(at + 1));
-        if (version) Note(input.substr(0, at), *version + 1);
+      for (const std::string& input : flow.manifest.inputs) {
+        const std::vector<std::string> parts = SplitText(input, '@');
+        if (const auto version = parts.size() == 2 ? ParseInt(parts[1]) : std::nullopt)
+          note(parts[0], *version + 1);
       }
-    } catch (const Error& error) {  // Its flow has just removed it, or cannot go on from it.
-      if (!error.Is(kCheckpointUnreadable)) throw;
     }
   }
-
-  storage::FileSystem& files_;
-};
+  return first_unread;
+}
 
 }  // namespace
 
@@ -103,16 +77,7 @@ bool AutoVacuum::IsDue(const delta::Snapshot& table) {
 std::optional<int64_t> AutoVacuum::FirstUnread(const delta::Snapshot& table) {
   const std::lock_guard lock(mutex_);
   if (!surveyed_ || Clock::now() - *surveyed_ > kSurveyLife) {
-    ReaderSurvey survey(warehouse_.files());
-    for (const catalog::Relation& relation :
-         warehouse_.catalog().Look([](const catalog::Names& names) { return names.Relations(); })) {
-      if (!relation.pipeline.empty()) survey.AddTable(warehouse_.LogOf(relation)->root());
-    }
-    for (const std::string& pipeline : survey.FoldersIn(warehouse_.root() + "/pipelines")) {
-      survey.AddTablesUnder(pipeline + "/tables");
-      survey.AddTablesUnder(pipeline + "/sinks");
-    }
-    first_unread_ = std::move(survey.first_unread);
+    first_unread_ = SurveyReaders(warehouse_);
     surveyed_ = Clock::now();
   }
   const auto found = first_unread_.find(table.metadata.id);

@@ -3,6 +3,7 @@
 #include <future>
 #include "base/cancel.h"
 #include "base/json_text.h"
+#include "base/log.h"
 #include "base/query_clock.h"
 #include "connectors/delta/delta_source.h"
 #include "delta/row_difference.h"
@@ -375,15 +376,21 @@ class Refresh {
       JudgeNewRows(*plan_.root);
       const Change change = inputs_.Of(plan_.root);
       if (!change.only_adds) technique = std::max(technique, Technique::kRowBased);
-      if (!Apply(change, changes))
-        return run_.Discard(),
-               Issue{"CHANGE_SET_MISSING", "the view lacks a row that it should lose"};
+      if (!Apply(change, changes)) {
+        // A function that is not as repeatable as it says does this, and so would a bug.
+        Warn(fmt::format("{} lacks a row that its query gave before, and is computed again",
+                         flow_.target.label));
+        run_.Discard();
+        return Issue{"CHANGE_SET_MISSING", "the view lacks a row that it should lose"};
+      }
     } catch (const Error& error) {
       // History may be gone, and a pair of rows that never were there together may fail a cast.
       if (error.Is(kCanceled) || error.Is(kExpectationViolation) || error.Is("INTERNAL_ERROR") ||
-          error.Is(storage::kStorageError) || error.Is(delta::kConflict) ||
-          error.error_class().ends_with("_UNAVAILABLE"))
+          error.Is("KERNEL_ERROR") || error.Is(storage::kStorageError) ||
+          error.Is(delta::kConflict) || error.error_class().ends_with("_UNAVAILABLE"))
         throw;
+      if (error.Is("UNSUPPORTED_FEATURE"))
+        Warn(fmt::format("{} is computed again, as {}", flow_.target.label, error.message()));
       run_.Discard();
       return Issue{error.Is(kTooCostly) ? error.error_class() : "CHANGE_SET_MISSING",
                    error.message()};

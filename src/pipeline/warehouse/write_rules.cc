@@ -5,6 +5,7 @@
 
 #include "base/json_text.h"
 #include "delta/action_json.h"
+#include "delta/partition_values.h"
 #include "formats/json_writer.h"
 #include "pipeline/warehouse/string_lengths.h"
 #include "sql/parser.h"
@@ -82,6 +83,22 @@ std::vector<ExprPtr> Fitted(const plan::ResolvedQuery& row, plan::Environment& e
   return exprs;
 }
 
+/// Delta stores an empty partition value as NULL. Those who look for the row later must know that.
+std::vector<ExprPtr> WithoutEmptyPartitions(std::vector<ExprPtr> exprs,
+                                            const delta::Metadata& table) {
+  for (size_t i = 0; const Field& field : table.schema) {
+    ExprPtr& value = exprs[i++];
+    if (!delta::StoresEmptyAsNull(table, field) || !field.nullable ||
+        field.metadata.contains(kGenerated))
+      continue;
+    const ExprPtr is_empty =
+        MakeTest(kernel::Op::kEqual, {value, kernel::MakeLiteral("", value->type)});
+    value = MakeExpr(kernel::Op::kCase, value->type, true,
+                     {is_empty, kernel::MakeLiteral({}, value->type), value});
+  }
+  return exprs;
+}
+
 struct CheckBody {
   void operator()(std::span<const kernel::ColumnView> columns, size_t rows,
                   kernel::ColumnWriter& out) const {
@@ -133,7 +150,7 @@ WriteRules::WriteRules(const plan::ResolvedQuery& input, const delta::Metadata& 
     ++i;
   }
   row = AddStage(row, exprs, table.schema);
-  row = AddStage(row, Fitted(row, environment), table.schema);
+  row = AddStage(row, WithoutEmptyPartitions(Fitted(row, environment), table), table.schema);
   output_ = row.rel->output;
 
   for (const Field& field : table.schema) {
