@@ -33,9 +33,13 @@ void CheckNames(const Schema& fields, const std::string& parent, bool mapped) {
           .Hint("rename one with AS");
     }
     if (!mapped && field.name.find_first_of(" ,;{}()\n\t=") != std::string::npos) {
+      const bool may_be_several = field.name.find_first_of(";\t") != std::string::npos;
       throw Error("DELTA_INVALID_CHARACTERS_IN_COLUMN_NAMES",
                   "`{}` has white space or one of ,;{{}}()= in its name", path)
-          .Hint("rename it with AS, or add TBLPROPERTIES ('delta.columnMapping.mode' = 'name')");
+          .Hint(fmt::format(
+              "{}rename it with AS, or add TBLPROPERTIES ('delta.columnMapping.mode' = 'name')",
+              may_be_several ? "if it is several columns of a CSV file, set `sep`; otherwise "
+                             : ""));
     }
     const TypeId id = field.type.id();
     const bool is_interval = id >= TypeId::kYearMonthInterval && id <= TypeId::kCalendarInterval;

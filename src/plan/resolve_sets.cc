@@ -7,6 +7,7 @@
 #include "plan/rules.h"
 #include "plan/streams.h"
 #include "plan/structs.h"
+#include "types/sized_strings.h"
 
 namespace headrace::plan {
 namespace {
@@ -107,6 +108,25 @@ kernel::Column Unify(std::vector<Row>& rows, size_t at, Kind kind, const sql::Qu
                                                               : nullable(rows[0]));
 }
 
+/// A column of a union is a CHAR(n) only if it is one in each input.
+void DropUnsharedChar(Attribute& attribute, size_t at, std::span<const RelationPtr> inputs,
+                      bool by_name) {
+  const auto length_of = [](const Attribute& of) {
+    return of.metadata ? StringSizes::CharLength(*of.metadata) : -1;
+  };
+  const int64_t length = length_of(attribute);
+  const auto differs = [&](const RelationPtr& input) {
+    if (!by_name) return length_of(input->columns[at]) != length;
+    return std::ranges::any_of(input->columns, [&](const Attribute& other) {
+      return EqualsIgnoreCase(other.name, attribute.name) && length_of(other) != length;
+    });
+  };
+  if (length < 0 || std::ranges::none_of(inputs, differs)) return;
+  auto entries = *attribute.metadata;
+  entries.erase(kSizedTypeKey);
+  attribute.metadata = MetadataOf(entries);
+}
+
 }  // namespace
 
 Relation Resolve(const sql::SetOperation& node, const sql::Query& query, const Context& context) {
@@ -132,6 +152,7 @@ Relation Resolve(const sql::SetOperation& node, const sql::Query& query, const C
     Attribute attribute =
         at < inputs[0]->columns.size() ? inputs[0]->columns[at] : Attribute{rows[0][at].name};
     attribute.column = output.back();
+    if (node.kind == Kind::kUnion) DropUnsharedChar(attribute, at, inputs, node.by_name);
     if (node.kind != Kind::kUnion || !node.all) CheckComparable(attribute);
     relation.columns.push_back(std::move(attribute));
   }

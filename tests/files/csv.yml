@@ -108,6 +108,19 @@ quoting is read as spreadsheets save it, with one note:
     {"id":5,"n":9}
   warnings: ["Spark needs escape => '\"' and multiLine => true"]
 
+a file that doubles its quotes keeps its backslashes:
+  files:
+    1.csv: |
+      id,p
+      1,"a\\b, c"
+      2,"x ""y"""
+      3,"a\\b, c"
+  rows: |
+    {"id":1,"p":"a\\\\b, c"}
+    {"id":2,"p":"x \"y\""}
+    {"id":3,"p":"a\\\\b, c"}
+  warnings: [quoted as spreadsheets save CSV]
+
 multiLine alone takes doubled quotes:
   options: {multiLine: true}
   files: {1.csv: "a,b\n\"x\n\"\"y\"\"\",1\n"}
@@ -171,6 +184,16 @@ a title above the header stops the reading:
 so does a title with a comma, above other separators:
   files: {1.csv: "Sales, by town\na;b;c\nx;1;2\n"}
   error: ["skipRows => 1 and sep => ';'"]
+
+a first line with gaps that may be a title is told of:
+  files: {1.csv: "Report,,Q1\nid,p,n\n1,a,2\n3,b,4\n"}
+  options: {inferColumnTypes: false}
+  select: [Report]
+  rows: |
+    {"Report":"id"}
+    {"Report":"1"}
+    {"Report":"3"}
+  warnings: [skipRows => 1]
 
 an unnamed first column and a list in one column are no titles:
   files: {1.csv: ",v\nx,y\nz,w\n", 2.csv: "v\np|q\nr|s\n"}

@@ -44,6 +44,30 @@ Field MetadataColumn() {
           false};
 }
 
+Schema WithStringLeaves(Schema fields) {
+  for (Field& field : fields) {
+    if (field.type.IsNested()) {
+      field.type = field.type.WithFields(WithStringLeaves(field.type.fields()));
+    } else if (!field.type.Is(TypeId::kVariant) && !field.type.Is(TypeId::kVoid)) {
+      field.type = TypeId::kString;
+    }
+  }
+  return fields;
+}
+
+/// Throws if the stored schema has inferred types, which the options no longer ask for.
+void CheckUntyped(const FileSet& set) {
+  FileSchema untyped = set.file_schema();
+  if (untyped.format != "csv" && untyped.format != "json" && untyped.format != "xml") return;
+  untyped.data = WithStringLeaves(untyped.data);
+  const std::vector<std::string> changes =
+      TypeChanges(set.DataColumns(set.file_schema()), set.DataColumns(untyped));
+  if (changes.empty()) return;
+  throw Error(kStoredSchemaHasTypes,
+              "inferColumnTypes is false, which would change the stored schema of {}: {}",
+              set.spec().path, NameSome(changes));
+}
+
 }  // namespace
 
 Value FileMetadata(const storage::FileInfo& file) {
@@ -71,6 +95,7 @@ FileSet::FileSet(const kernel::Engine& engine, FileSourceSpec spec)
   if (!stored) Discover();
 
   rescues_ = !options_.rescued_column.empty() && format_->FixedSchema().empty();
+  if (stored && !options_.infer_types) CheckUntyped(*this);
   schema_ = DataColumns(file_schema_);
   if (schema_.empty()) {
     throw Error("UNABLE_TO_INFER_SCHEMA", "{} has no {} data to infer a schema from", path_,

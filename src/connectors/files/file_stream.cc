@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "connectors/files/file_survey.h"
 #include "connectors/files/file_table.h"
 #include "connectors/files/folder_watch.h"
 #include "connectors/files/notifications.h"
@@ -89,7 +90,8 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
               position.value_or(dataflow::Position())),
         skips_existing_(!position && !set_->options().include_existing_files),
         notifications_(Notifications::For(set_, JsonOf(position))),
-        unfinished_(*set_, watch_.get(), JsonOf(position)) {
+        unfinished_(*set_, watch_.get(), JsonOf(position)),
+        has_reread_(JsonOf(position).contains(kOverwritten)) {
     Look();
   }
 
@@ -107,11 +109,13 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
     if (!std::exchange(skips_existing_, false) && files.empty() && !moves) return std::nullopt;
     if (set_->options().evolution == Evolution::kAddNewColumnsWithTypeWidening)
       WidenFor(*set_, files);
+    for (const ListedFile& file : files) has_reread_ |= seen_.Find(file.relative) != nullptr;
     marked_.insert(marked_.end(), files.begin(), files.end());
     dataflow::Position end = seen_.Add(std::exchange(marked_, {}));
     Json json = Json::object();
     if (notifications_) notifications_->Record(json, next_ == waiting_.size());
     unfinished_.Record(json);
+    if (has_reread_) json[kOverwritten] = true;
     end.json = json.dump();
     return dataflow::Slice{FileTable(set_, files, HandlerFor(files)), std::move(end)};
   }
@@ -209,6 +213,7 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
   bool skips_existing_;
   std::unique_ptr<Notifications> notifications_;
   UnfinishedFiles unfinished_;
+  bool has_reread_;
   ListedFiles waiting_;
   size_t next_ = 0;
   /// Files that the next slice marks as read, though it does not read them.

@@ -1,10 +1,12 @@
 #include "connectors/files/file_survey.h"
 
+#include <nlohmann/json.hpp>
 #include <unordered_set>
 
 #include "base/counts.h"
 #include "base/error.h"
 #include "connectors/files/seen_files.h"
+#include "storage/open_files.h"
 
 namespace headrace::connectors {
 namespace {
@@ -16,6 +18,20 @@ ListedFiles FilesAtHand(const FileSet& set) {
     if (error.Is(storage::kPathNotFound)) return {};
     throw;
   }
+}
+
+/// A new time alone is no sign, as `touch` and a restored backup give one too.
+std::string VersionsLost(const FileSet& set, const ListedFiles& files, const SeenFiles& seen,
+                         const dataflow::Position& position) {
+  for (const ListedFile& file : files) {
+    const SeenFiles::Stamp* stamp = seen.Find(file.relative);
+    if (stamp && stamp->size != file.info.size)
+      return fmt::format("{} has files that changed after they were read, such as {}",
+                         set.spec().path, file.relative);
+  }
+  if (!nlohmann::json::parse(position.json).contains(kOverwritten)) return "";
+  return fmt::format("{} no longer holds the earlier versions of files that were overwritten",
+                     set.spec().path);
 }
 
 }  // namespace
@@ -50,9 +66,20 @@ std::string FilesLost(const FileSet& set, const dataflow::Position& position,
   std::unordered_set<std::string> present;
   for (const ListedFile& file : files) present.insert({file.relative, seen.NameOf(file.relative)});
   std::erase_if(gone, [&](std::string_view name) { return present.contains(std::string(name)); });
-  if (gone.empty()) return "";
+  if (gone.empty()) return VersionsLost(set, files, seen, position);
   return fmt::format("{} no longer holds {} of the {} read from it, such as {}", set.spec().path,
                      gone.size(), CountText(read, "file"), gone[0]);
+}
+
+void RefuseOpenFiles(const FileSet& set) {
+  const Origin origin = Origin::Of(set.engine().files(), set.spec().path, set.spec().base_folder);
+  if (!origin.folder.starts_with('/')) return;  // An object appears whole.
+  for (const ListedFile& file : set.List()) {
+    if (!storage::IsOpenForWriting(storage::JoinPath(origin.folder, file.relative)).value_or(false))
+      continue;
+    throw Error("FAILED_READ_FILE.STILL_OPEN", "a process has {} open for writing", file.info.path)
+        .Hint("run again when it is closed");
+  }
 }
 
 }  // namespace headrace::connectors

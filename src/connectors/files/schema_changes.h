@@ -9,6 +9,9 @@
 // What changes an inferred schema. Names match ignoring case.
 namespace headrace::connectors {
 
+/// A stream's stored schema has inferred types, and its options no longer ask for them.
+inline constexpr const char* kStoredSchemaHasTypes = "CF_STORED_SCHEMA_HAS_TYPES";
+
 /// `schema` with the types that `hints` give, such as "day DATE, stops.element.id INT". Fields that
 /// it lacks are added.
 Schema ApplyHints(const Schema& schema, std::string_view hints, const Dialect& dialect);

@@ -152,7 +152,7 @@ ListingOptions ListingOf(const Options& options, const FileSourceSpec& spec) {
           .modified_after_micros = TimeOf(options, "modifiedAfter", zone, INT64_MIN),
           .modified_before_micros = TimeOf(options, "modifiedBefore", zone, INT64_MAX),
           .strict_glob = options.Bool("useStrictGlobber", spec.reader != Reader::kCloudFiles),
-          .recursive = spec.reader != Reader::kSpark || options.Bool("recursiveFileLookup", false)};
+          .recursive = options.Bool("recursiveFileLookup", spec.reader != Reader::kSpark)};
 }
 
 int64_t Positive(std::string_view key, int64_t value) {

@@ -94,6 +94,14 @@ size_t HeaderAfterTitle(std::span<const Shape> shapes, bool is_guess) {
   return 0;
 }
 
+/// Whether the first record has gaps and the second is the only one without numbers. A header with
+/// an unnamed column may look the same.
+bool MayBeWideTitle(std::span<const Shape> shapes) {
+  return shapes.size() > 3 && shapes[0].starts_filled && shapes[0].filled < shapes[1].filled &&
+         shapes[0].cells == shapes[1].cells && shapes[1].filled == shapes[1].cells &&
+         !shapes[1].has_number && std::ranges::all_of(shapes.subspan(2), &Shape::has_number);
+}
+
 /// Advice if a space follows each separator of the header.
 std::string SpaceAdvice(std::span<const std::string> cells, const CsvOptions& options) {
   const auto spaced = [](const std::string& cell) { return cell.starts_with(' '); };
@@ -136,6 +144,10 @@ void Advise(std::span<const Sample> samples, const CsvOptions& options, CsvHead&
   }
   if (const size_t header = options.header ? HeaderAfterTitle(own, /*is_guess=*/false) : 0)
     return title_advice(header, "");
+  if (options.header && !options.skip_rows_given && MayBeWideTitle(own)) {
+    title_advice(1, "");
+    return head.deciding_option.clear();
+  }
   head.advice = SpaceAdvice(head.cells, options);
 }
 
@@ -153,6 +165,7 @@ CsvHead::CsvHead(TextPart text, const CsvOptions& options) : lines_skipped(optio
   do {
     samples.push_back({std::string(records.text()), records.line()});
   } while (samples.size() < kRecordsSampled && records.Next());
+  doubles_quotes = records.doubles_quotes();
   Advise(samples, options, *this);
 }
 

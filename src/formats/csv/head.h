@@ -28,6 +28,8 @@ struct CsvHead {
   std::string advice;
   std::string deciding_option;
   bool names_separator = false;
+  /// As CsvRecords has it after the first records.
+  bool doubles_quotes = false;
 };
 
 /// What each cell is read as, by position: `columns`, and those of `ignored` where the header's

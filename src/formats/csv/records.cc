@@ -61,8 +61,8 @@ size_t CsvRecords::CutQuoted() {
   const auto fits = [&] { return width_ == 0 || tokenizer_.cells().size() == width_; };
   const bool is_sound = tokenizer_.is_sound(), was_fitting = is_sound && fits();
   // Spark writes no backslash in quotes but to escape with it.
-  if (is_sound && (!options_.may_double_quotes || (was_fitting && !tokenizer_.stray_escape())))
-    return line_size;
+  const bool may_be_sparks = was_fitting && !tokenizer_.stray_escape() && !doubled_quotes_;
+  if (is_sound && (!options_.may_double_quotes || may_be_sparks)) return line_size;
   if (options_.may_double_quotes) {
     const size_t size = CutWith(options_.quote);
     const bool wins = size > line_size ? !was_fitting && MayJoin(tokenizer_, width_)

@@ -8,7 +8,8 @@
 namespace headrace::formats {
 
 /// Walks the records of a CSV file, passing over blank lines and comments. A record is read as
-/// Spark reads it, unless it is sound only as RFC 4180 reads it and no option forbids that.
+/// Spark reads it, unless it is sound only as RFC 4180 reads it, or the file has shown such
+/// quoting, and no option forbids that.
 class CsvRecords {
  public:
   /// `text` and `options` outlive it. `width` is how many cells a record should have; 0 if unknown.
@@ -26,6 +27,9 @@ class CsvRecords {
   const CsvTokenizer& tokens() const { return tokenizer_; }
   /// The options that Spark needs to read the records so far alike; empty for none.
   std::string OptionsForSpark() const;
+  /// Whether the file has shown that it doubles its quotes, so that a backslash escapes nothing.
+  bool doubles_quotes() const { return doubled_quotes_; }
+  void set_doubles_quotes(bool known) { doubled_quotes_ = known; }
   /// Whether a quote was still open where the part ended.
   bool ended_in_quote() const { return ended_in_quote_; }
 

@@ -4,11 +4,13 @@
 
 #include "base/log.h"
 #include "connectors/delta/delta_source.h"
+#include "connectors/files/schema_changes.h"
 #include "pipeline/cdc/snapshot_series.h"
 #include "pipeline/graph/actions.h"
 #include "pipeline/graph/flow_kind.h"
 #include "pipeline/graph/remote_engine.h"
 #include "pipeline/graph/stand_ins.h"
+#include "pipeline/graph/stored_columns.h"
 #include "pipeline/graph/table_plan.h"
 #include "pipeline/quarantine/reading.h"
 #include "pipeline/warehouse/policies.h"
@@ -279,6 +281,8 @@ void Resolution::ResolveTable(Dataset& table) {
       try {
         act(*flow, environment);
       } catch (Error& error) {
+        if (error.Is(connectors::kStoredSchemaHasTypes))
+          error.Hint("set it to true, or " + FullRefreshHint(table));
         throw error.At(flow->definition.place);
       }
     }

@@ -7,12 +7,12 @@
 #include "pipeline/changes/plans.h"
 #include "pipeline/graph/flow_columns.h"
 #include "pipeline/graph/sinks.h"
+#include "pipeline/graph/sized_columns.h"
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/quarantine/quarantine.h"
 #include "pipeline/warehouse/policies.h"
 #include "pipeline/warehouse/table_definition.h"
 #include "types/merge.h"
-#include "types/sized_strings.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -21,11 +21,6 @@ using Kind = Dataset::Kind;
 
 Schema ColumnsOf(const Flow& flow) {
   return StorableSchema(flow.changes ? flow.changes->TargetColumns() : flow.query.schema);
-}
-
-bool IsAppend(const Flow* flow) {
-  return flow->target.kind == Kind::kStreamingTable &&
-         std::holds_alternative<sql::Append>(flow->definition.mode);
 }
 
 /// The columns of all the flows together, each in the widest type that one gives it.
@@ -140,17 +135,18 @@ void PlanTable(Dataset& table, const Graph& graph) {
   table.wanted = DeltaDefinition(written, declared ? Schema() : QueriedSchema(table));
   AddDefaultProperties(table.wanted.properties, table.definition.scope.configuration,
                        table.reset ? nullptr : table.stored.get());
-  if (!std::ranges::all_of(table.flows, IsAppend)) {
-    // Such a flow finds its rows again by their values, which padding would change.
-    for (Field& field : table.wanted.schema) StringSizes::Of(field).Unpadded().WriteTo(field);
-  }
   for (size_t i = 0; !declared && i < written.columns.size(); ++i) {
     if (table.flows.size() > 1)
       throw Error("DELTA_MISSING_COLUMNS", "each column of {} needs a type", table.label);
     table.flows[0]->query.schema[i].name = written.columns[i].name;
   }
-  if (table.kind == Kind::kStreamingTable) KeepStored(table);
+  PlanCharColumns(table);
   const Scope& scope = table.definition.scope;
+  if (table.kind == Kind::kStreamingTable) {
+    KeepStored(table);
+    WarehouseEnvironment environment(graph.warehouse, scope);
+    KeepStoredLengths(table, environment);
+  }
   CheckPolicies(DeclaredPolicies(written, scope.defaults), table.wanted.schema,
                 {graph.warehouse, scope});
   table.redefinition = delta::Define(table.stored.get(), table.wanted);

@@ -11,7 +11,7 @@
 #include "pipeline/session/command.h"
 #include "pipeline/warehouse/evolution.h"
 #include "pipeline/warehouse/policies.h"
-#include "pipeline/warehouse/positioned_rows.h"
+#include "pipeline/warehouse/row_checks.h"
 #include "pipeline/warehouse/stream_listing.h"
 #include "pipeline/warehouse/string_lengths.h"
 #include "pipeline/warehouse/write_rules.h"
@@ -276,15 +276,7 @@ class Editor {
   /// Throws unless `test` is true for every row.
   void Require(const sql::Expr& test, const char* error_class, const std::string& text) {
     transaction_.reads_rows = true;
-    const PositionedRows rows(command_.engine(), transaction_.base,
-                              command_.environment.settings().zone);
-    const kernel::ExprPtr holds = MakeTest(
-        kernel::Op::kNullSafeEqual,
-        {plan::ResolveCondition(test, rows.columns, command_.environment, {"a constraint"}),
-         kernel::MakeLiteral(true, TypeId::kBoolean)});
-    const kernel::RelPtr broken =
-        MakeProject(MakeFilter(rows.scan, MakeTest(kernel::Op::kNot, {holds})), {});
-    if (kernel::Collect(command_.engine(), MakeRel(kernel::Limit{1}, {broken}, {})).empty()) return;
+    if (HoldsForAllRows(test, command_.engine(), transaction_.base, command_.environment)) return;
     throw Error(error_class, "{} does not hold for some rows of the table", text);
   }
 

@@ -1,5 +1,7 @@
 #include "base/cancel.h"
 #include "base/query_clock.h"
+#include "connectors/files/file_rows.h"
+#include "connectors/files/file_survey.h"
 #include "delta/new_files.h"
 #include "pipeline/update/kept_events.h"
 #include "pipeline/update/remote.h"
@@ -38,6 +40,16 @@ void Replay(FlowRun& run) {
   Write(run, {QueryMicros(), run.stop});
 }
 
+/// A flow that runs once would keep half a file for good. A stream leaves such a file by itself.
+void RefuseOpenInputs(const Flow& flow) {
+  ForEachRel(*flow.query.rel, [](const kernel::Rel& rel) {
+    const auto* scan = rel.As<kernel::Scan>();
+    if (!scan || scan->source->is_stream()) return;
+    if (const auto* files = dynamic_cast<const connectors::FileSetSource*>(scan->source.get()))
+      connectors::RefuseOpenFiles(*files->set);
+  });
+}
+
 bool RunOwnEpoch(FlowRun& run, bool look) {
   if (!run.stream) {
     if (run.flow.target.definition.sink.take) SendAgain(run);
@@ -69,6 +81,7 @@ void CatchUp(FlowRun& run) {
   if (flow.target.replays) return Replay(run);
   if (flow.target.kind == Dataset::Kind::kMaterializedView) return RefreshView(run);
   if (HasRunOnce(flow, run.checkpoint.last())) return run.Note("ran before");
+  if (flow.definition.once) RefuseOpenInputs(flow);
   if (!flow.query.rel->is_stream && run.remote) return run.remote->RunBatch();
   if (!flow.query.rel->is_stream)
     return Write(run, kernel::RunContext::For(*flow.query.rel, run.stop));

@@ -13,6 +13,7 @@
 #include "pipeline/views/stage_upkeep.h"
 #include "types/schema_json.h"
 #include "types/setting_table.h"
+#include "types/sized_strings.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -162,8 +163,14 @@ class Refresh {
     std::string text = Explain(flow_.gate ? *MakeFilter(plan_.root, flow_.gate) : *plan_.root);
     for (const Stage& stage : plan_.stages) text += Explain(*stage.rel);
     ForEachRel(*flow_.query.rel, [&](const kernel::Rel& rel) {
-      if (const auto* scan = rel.As<kernel::Scan>())
-        text += DataType::Struct(scan->source->schema()).ToString();
+      const auto* scan = rel.As<kernel::Scan>();
+      if (!scan) return;
+      text += DataType::Struct(scan->source->schema()).ToString();
+      // A CHAR is padded as it is read, so its length is part of its values.
+      for (const Field& field : scan->source->schema()) {
+        if (const int64_t length = StringSizes::CharLength(field.metadata); length >= 0)
+          text += fmt::format("{} char({})\n", field.name, length);
+      }
     });
     text += SettingsFingerprint(flow_.definition.scope.configuration);
     if (run_.remote) text += "computed remotely\n";
