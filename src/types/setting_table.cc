@@ -97,6 +97,8 @@ constexpr KeyRule kPipelines[] = {
         .Note("The seconds before the first retry"),
     Honoured("spark.sql.pipelines.execution.maxConcurrentFlows", "16")
         .Note("How many flows run at once"),
+    Honoured("headrace.webhooks").Note("The secrets that hold the URLs of a pipeline's webhooks"),
+    Honoured("headrace.webhookAlerts").Note("The alerts that those get"),
     Honoured("pipelines.updateId").Note("The update's id in the event log"),
     Honoured("pipelines.updateCause").Note("The update's cause in the event log"),
 };
@@ -358,7 +360,7 @@ constexpr std::string_view kPreface = R"(# Settings
 
 Every setting is honoured, is known to change no result, or is refused by name. That holds wherever it is given: `SET`, `--conf`, a pipeline's `configuration`, a dataset's `spark_conf`, `spark.conf.set` and the REST API. This page is generated from `src/types/setting_table.cc`.
 
-Another key that starts with `spark.`, `pipelines.` or `fs.` has no effect, and gets one warning. All other keys are your own: read them with `${key}` or `spark.conf.get`. Keys ignore letter case, and `*` stands for any text.
+Another key that starts with `spark.`, `pipelines.`, `headrace.` or `fs.` changes nothing in Headrace, and gets one warning. So do Databricks SQL's `TIMEZONE`, `ANSI_MODE` and `LEGACY_TIME_PARSER_POLICY`. All other keys are your own: read them with `${key}` or `spark.conf.get`. Keys ignore letter case, and `*` stands for any text.
 
 A view or function keeps the query settings that it was made under. A materialized view is recomputed when a query or reading setting changes.
 )";
@@ -372,7 +374,10 @@ const KeyTable& Table() {
 
 bool IsUsersOwn(std::string_view key) {
   const std::string name = Lower(key);
-  return !name.starts_with("spark.") && !name.starts_with("pipelines.") && !name.starts_with("fs.");
+  // In capitals these are Databricks SQL's names for settings, which have no effect here.
+  if (key == "TIMEZONE" || key == "ANSI_MODE" || key == "LEGACY_TIME_PARSER_POLICY") return false;
+  return !name.starts_with("spark.") && !name.starts_with("pipelines.") &&
+         !name.starts_with("fs.") && !name.starts_with("headrace.");
 }
 
 /// `a|b` as "`a`, `b`".

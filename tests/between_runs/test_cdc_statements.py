@@ -65,6 +65,24 @@ def test_a_masked_value_outlasts_its_event_coming_again(project, clauses):
     assert project.column("SELECT mail FROM t ORDER BY id") == ["masked", "corrected"]
 
 
+@pytest.mark.parametrize("clauses", KINDS)
+def test_a_row_that_one_statement_moves_and_the_next_deletes_stays_away(project, clauses):
+    start(project, clauses, "(1, 'bo', 1), (2, 'ada@example', 1), (3, 'cy', 1)")
+    project.sql("DELETE FROM t WHERE id = 1; DELETE FROM t WHERE id = 2")
+    feed(project, "(2, 'ada@example', 1)")
+    assert project.column("SELECT mail FROM t") == ["cy"]
+    assert helper_files_with(project, "ada@") == []
+
+
+def test_a_sequence_of_another_type_needs_a_full_refresh(project):
+    start(project, "SEQUENCE BY seq", "(1, 'a', 1)")
+    project.define(
+        (project.folder / "pipeline.sql").read_text().replace("BY seq", "BY string(seq)")
+    )
+    assert "built with sequences of INT" in project.call("plan")[0]
+    assert "--full-refresh t" in project.fails("run")
+
+
 def test_versions_that_a_statement_made_equal_stay_apart(project):
     start(project, TYPE_2, "(1, 'a', 1), (1, 'b', 3), (1, 'b', 7)")
     project.sql("UPDATE t SET mail = 'x'")
@@ -159,7 +177,7 @@ def test_another_sequence_needs_a_full_refresh_or_the_users_word(project, view, 
     project.define(code("seq", "CAST(seq AS BIGINT)"))
     project.run()
     project.define(code(view, sequence))
-    assert "its sequence changed from [seq]" in project.call("plan")[0]
+    assert "needs a full refresh" in project.call("plan")[0]
     assert "AUTOCDC_INCOMPATIBLE_CHANGE" in project.fails("run")
     project.run("--full-refresh=t" if "struct" in sequence else "--keep-state")
     project.run()

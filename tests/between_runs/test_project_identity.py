@@ -50,6 +50,21 @@ def test_a_copy_of_a_project_with_its_warehouse_goes_on(project, tmp_path_factor
     assert project.column("SELECT n FROM t") == [1]
 
 
+def test_a_file_cannot_decide_whether_inactive_tables_are_dropped(project):
+    project.define("CREATE MATERIALIZED VIEW old AS SELECT 1 AS n")
+    project.run()
+    project.define("SET pipelines.dropInactiveTables = false; CREATE VIEW v AS SELECT 1 AS n")
+    assert "for a part of a pipeline" in project.fails(
+        "run", "--conf=pipelines.dropInactiveTables=true"
+    )
+    assert project.sql("FROM old") == [(1,)]
+
+
+@pytest.mark.parametrize("key", ["ANSI_MODE", "headrace.fullRefresh.alowLoss"])
+def test_a_key_that_only_looks_like_a_setting_gets_a_warning(project, key):
+    assert key in project.call("sql", f"SET {key} = false; SELECT 1")[1]
+
+
 def located(name, place):
     return f"CREATE STREAMING TABLE {name} LOCATION '{place}' AS FROM STREAM(s);"
 

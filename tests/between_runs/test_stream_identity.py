@@ -174,11 +174,97 @@ def test_a_renamed_flow_asks_before_it_appends_the_same_rows(project, flow):
     assert "`run` asks before it goes on" in project.call("plan")[0]
     error = project.fails("run")
     assert "NEW_FLOW_NOT_CONFIRMED" in error
-    assert "the flow second is new, and reads main.default.a" in error
+    assert "the flow second reads main.default.a from the start" in error
     assert values(project) == ["a1", "a2"]
     project.run("--yes")
     project.run()
     assert values(project) == ["a1", "a1", "a2", "a2"]
+
+
+def flows(project, **queries):
+    code = (
+        f"CREATE FLOW {name} AS INSERT INTO t BY NAME {query}" for name, query in queries.items()
+    )
+    project.define(";".join([f"{ST} t", *code]))
+
+
+A, B = "SELECT * FROM STREAM(a)", "SELECT * FROM STREAM(b)"
+X, Y = (f"SELECT * FROM {FILES.format(folder)}" for folder in "xy")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"f": f"{A} UNION ALL {B}"}, {"f": B, "g": A}),
+        ({"f": B, "g": A}, {"f": f"{A} UNION ALL {B}"}),
+        ({"f": X, "g": Y}, {"f": Y, "g": X}),
+        ({"f": A}, {"g": "SELECT int(count(*)) AS k, v FROM STREAM(b) GROUP BY v"}),
+    ],
+)
+def test_moving_streams_between_flows_asks_first(project, before, after):
+    for folder in "xy":
+        project.land(f"{folder}/{folder}.json", [{"k": 1, "v": folder}])
+    flows(project, **before)
+    project.run()
+    rows = values(project)
+    flows(project, **after)
+    assert "NEW_FLOW_NOT_CONFIRMED" in project.fails("run")
+    assert values(project) == rows
+    project.run("--yes")
+    project.run()
+
+
+def test_a_second_flow_over_the_same_source_needs_no_word(project):
+    flows(project, f=branch(1))
+    project.run()
+    flows(project, f=branch(1), g=branch(2))
+    project.run()
+    assert values(project) == ["a1", "a2"]
+
+
+def test_a_once_flow_does_not_become_a_stream_of_the_same_rows(project):
+    project.define(f"{ST} t; CREATE FLOW f AS INSERT ONCE INTO t BY NAME SELECT * FROM a")
+    project.run()
+    flows(project, f=A)
+    assert "it has run as a batch" in refusal(project)
+
+
+@pytest.mark.parametrize("kinds", [("PRIVATE", ""), ("", "PRIVATE")])
+def test_a_table_that_gains_or_loses_private_asks_before_it_starts_again(project, kinds):
+    code = f"CREATE {{}} STREAMING TABLE t AS {A}; CREATE MATERIALIZED VIEW v AS FROM t".format
+    project.define(code(kinds[0]))
+    project.run()
+    project.define(code(kinds[1]))
+    assert "starts again without its rows" in project.fails("run")
+
+
+def test_a_new_branch_under_a_watermark_does_not_lose_its_early_rows_unasked(project):
+    timed = "SELECT v, timestamp_seconds(k * 100) AS at FROM STREAM({})".format
+    query = "SELECT DISTINCT v, at FROM ({}) WATERMARK at DELAY OF INTERVAL 1 SECOND".format
+    table(project, query(timed("a")))
+    project.run()
+    table(project, query(f"{timed('a')} UNION ALL {timed('b')}"))
+    assert "would be dropped as late" in refusal(project)
+    project.run("--keep-state")
+    project.run()
+
+
+def test_files_that_move_with_their_folder_are_not_read_again(project):
+    project.land("x/1.json", [{"k": 1, "v": "x1"}])
+    table(project, X)
+    project.run()
+    (project.folder / "x").rename(project.folder / "y")
+    project.land("y/2.json", [{"k": 1, "v": "x2"}])
+    table(project, Y)
+    project.run()
+    assert values(project) == ["x1", "x2"]
+
+
+def test_a_full_refresh_asks_about_deletes_that_the_stream_has_yet_to_pass_over(project):
+    table(project, f"{A} WITH (skipChangeCommits = true)")
+    project.run()
+    project.sql("DELETE FROM a")
+    assert "FULL_REFRESH_NOT_CONFIRMED" in project.fails("run", "--full-refresh=t")
 
 
 def test_a_renamed_sink_asks_too(project):
@@ -202,6 +288,18 @@ def test_a_full_refresh_of_a_renamed_flow_still_knows_what_it_would_lose(project
     project.define(flow("second"))
     assert "FULL_REFRESH_NOT_CONFIRMED" in project.fails("run", "--full-refresh=t")
     assert values(project) == ["x"]
+
+
+def test_a_full_refresh_asks_if_the_input_of_a_once_flow_has_shrunk(project):
+    for name in "xy":
+        project.land(f"in/{name}.json", [{"k": k, "v": name} for k in range(100)])
+    files = FILES.format("in").removeprefix("STREAM")
+    project.define(f"{ST} t; CREATE FLOW f AS INSERT ONCE INTO t BY NAME SELECT * FROM {files}")
+    project.run()
+    project.run("--full-refresh=t")
+    (project.folder / "in/x.json").unlink()
+    assert "has shrunk since the flow f read it" in project.fails("run", "--full-refresh=t")
+    assert len(values(project)) == 200
 
 
 def test_with_event_time_order_no_row_of_the_first_snapshot_is_late(project):

@@ -98,7 +98,9 @@ def test_it_goes_on_after_edits_and_statements(tmp_path, monkeypatch, archive):
     for query in "FROM events", "FROM followers", "FROM history":
         assert in_any_order(old.sql(query)) == in_any_order(new.sql(query)) != [], query
     assert (
-        old.sql("FROM history WHERE __START_AT < 60 AND (k = 1 OR k = 2 AND v <> -1 AND id < 60)")
+        old.sql(
+            "SELECT * FROM history WHERE __START_AT < 60 AND (k = 1 OR k = 2 AND v <> -1 AND id < 60)"
+        )
         == []
     )
 

@@ -121,7 +121,8 @@ def change_target(world):
     table = written_table(world)
     if not table:
         return None
-    change_rows(world, table.name, world.states[table.name].rows)
+    for _ in range(world.rng.randint(1, 3)):
+        change_rows(world, table.name, world.states[table.name].rows)
     return has_no_reader(world, table)
 
 

@@ -300,7 +300,7 @@ class DeltaStream final : public dataflow::StreamSource,
     const bool outlasts_changes = options.skip_change_commits || options.ignore_changes ||
                                   options.ignore_deletes || spec_.ReadsChanges();
     const auto version =
-        outlasts_changes && !start ? LastRemoval(*spec_.log, offset.version) : std::nullopt;
+        outlasts_changes && !start ? LastRemoval(*spec_.log, table->version + 1) : std::nullopt;
     if (!version) return "";
     return fmt::format(
         "version {} of {} deleted or changed rows, and only its present rows are "

@@ -41,6 +41,8 @@ struct Move {
   /// The project or the warehouse went there. Otherwise a link or a mount leads there now, perhaps
   /// to other files of the same names.
   bool is_whole = false;
+  /// Nothing says so but that the query has changed from one path to the other.
+  bool is_guess = false;
 };
 
 /// What has moved since `then`, the most certain first.

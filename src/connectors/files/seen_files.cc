@@ -78,7 +78,9 @@ dataflow::Kinship SeenFiles::KinshipWith(storage::FileSystem& files, const Origi
 
 void SeenFiles::Rebase(const Origin& then) {
   lists_.clear();  // The next Add writes all entries again, under the new origin.
-  const std::vector<Move> moves = MovesSince(files_, then, origin_);
+  std::vector<Move> moves = MovesSince(files_, then, origin_);
+  if (!PathWithin(then.folder, origin_.folder) && !PathWithin(origin_.folder, then.folder))
+    moves.push_back({.from = then.folder, .to = origin_.folder, .is_guess = true});
   if (moves.empty() && then.folder == origin_.folder) return;
   const std::string paths = std::exchange(paths_, "");
   for (Entry entry : std::exchange(entries_, {})) {
@@ -99,7 +101,9 @@ void SeenFiles::Follow(std::span<const Move> moves, std::string& location, Stamp
                              ? !is_still_listed && new_file && IsCopy(files_, *old_file, *new_file)
                          : new_file ? move.is_whole || new_file->size == stamp.size
                                     : move.is_whole && !is_still_listed;
-    if (!follows) continue;
+    const bool is_renamed =
+        !old_file && new_file && new_file->modified_micros == stamp.modified_micros;
+    if (!follows || (move.is_guess && !is_renamed)) continue;
     if (old_file && old_file->modified_micros == stamp.modified_micros)
       stamp.modified_micros = new_file->modified_micros;
     location = moved;

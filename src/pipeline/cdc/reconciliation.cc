@@ -40,16 +40,19 @@ class Reconciliation {
   KeySet KeysOf(const delta::RowDifference& difference) const {
     const Schema& schema = table_->metadata.schema;
     const auto scan = [&](const std::vector<delta::FileRows>& parts) {
-      return MakeScan(kernel::FixedSource(
+      const RelPtr rows = MakeScan(kernel::FixedSource(
           schema, delta::ScanFiles(runner_.engine, table_, parts, {schema}), table_->root));
+      return MakeProject(rows, Joined(RowKeys(rows), {RowBytes(RefsOf(rows->output))}));
     };
-    const auto only_in = [&](const RelPtr& ours, const RelPtr& theirs) {
-      const ExprPtr same =
-          MakeTest(Op::kEqual, {RowBytes(RefsOf(ours->output)), RowBytes(RefsOf(theirs->output))});
-      return MakeProject(JoinOf({kernel::Join::Kind::kAnti, same}, ours, theirs), RowKeys(ours));
+    // A row that one commit moves and the next removes has gone twice and come once.
+    const auto surplus = [&](const RelPtr& ours, const RelPtr& theirs) {
+      const std::vector<kernel::Column> columns = MakeProject(ours, RefsOf(ours->output))->output;
+      const kernel::SetOperation except{kernel::SetOperation::Kind::kExcept, /*all=*/true};
+      return MakeProject(MakeRel(except, {ours, theirs}, columns),
+                         RefsOf(std::span(columns).first(layout_.key_count)));
     };
-    const RelPtr came = only_in(scan(difference.added), scan(difference.removed));
-    const RelPtr went = only_in(scan(difference.removed), scan(difference.added));
+    const RelPtr came = surplus(scan(difference.added), scan(difference.removed));
+    const RelPtr went = surplus(scan(difference.removed), scan(difference.added));
     return {runner_, UnionAs(MakeProject(came, RefsOf(came->output))->output, {came, went})};
   }
 

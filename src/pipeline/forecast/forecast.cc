@@ -115,8 +115,8 @@ class Rounds {
       forecast = Excluded(table, known);
     } else if (IsResolved(table)) {
       forecast = ForeseeTable(table, known, shared_);
-      for (const std::string& repeat : RepeatsOf(table, graph)) {
-        forecast.warnings.push_back("it may get rows twice: " + repeat);
+      for (const std::string& hazard : HazardsOf(table, graph)) {
+        forecast.warnings.push_back("it " + hazard);
         forecast.needs_confirmation = true;
       }
     } else {

@@ -28,6 +28,15 @@ Error Duplicate(const std::string& what, const Place& first, const Place& second
       .Hint(first.known() ? "the first is at " + first.ToString() : "");
 }
 
+/// It is about datasets that have left the code, so no file or dataset has a value of its own.
+void CheckDropSetting(const Scope& scope, const Project& project) {
+  constexpr const char* kKey = "pipelines.dropInactiveTables";
+  const bool whole = project.scope.configuration.Bool(kKey, false);
+  if (scope.configuration.Bool(kKey, whole) == whole) return;
+  throw Unsupported(fmt::format("setting {} for a part of a pipeline", kKey))
+      .Hint("give it in the pipeline's configuration, or with --conf");
+}
+
 bool IsResettable(const Dataset& table) {
   return table.definition.table.properties.Bool("pipelines.reset.allowed", true);
 }
@@ -112,9 +121,10 @@ void CheckOwner(const Relation& existing, const Dataset& dataset, const Project&
 Graph::Graph(Warehouse& house, const Definition& definition, const Selection& selection,
              bool resets)
     : warehouse(house), project(definition.project), asked(selection) {
-  const auto each = [](auto& items, const auto& act) {
+  const auto each = [&](auto& items, const auto& act) {
     for (auto& item : items) {
       try {
+        CheckDropSetting(item.scope, project);
         act(item);
       } catch (Error& error) {
         throw error.At(item.place);

@@ -56,6 +56,15 @@ void AddLosses(const StoredFlow& stored, const std::vector<const dataflow::Strea
   }
 }
 
+void AddBackfillLosses(const Flow& flow, const Manifest& stored, std::vector<std::string>& losses) {
+  if (stored.tables.empty() || !flow.query.rel) return;
+  for (const auto& [table, rows] : TablesReadBy(flow)) {
+    const auto before = stored.tables.find(table);
+    if (before != stored.tables.end() && rows < before->second)
+      losses.push_back(fmt::format("{} has shrunk since the flow {} read it", table, flow.label));
+  }
+}
+
 /// Whether the flow keeps a history, and its source gives only the present when it starts afresh.
 bool OutlivesItsSource(const Flow& flow) {
   if (!flow.changes || !flow.changes->rules.history) return false;
@@ -65,21 +74,15 @@ bool OutlivesItsSource(const Flow& flow) {
   });
 }
 
-/// The flows that have written to the table, or for a new sink to any other, and have left the
-/// code.
-std::vector<StoredFlow> FormerFlows(const Dataset& table, const Graph& graph) {
-  std::vector<StoredFlow> flows = StoredFlows(table);
-  std::erase_if(flows, [&](const StoredFlow& stored) {
-    return std::ranges::any_of(table.flows, [&](auto* flow) { return IsStoredAs(*flow, stored); });
-  });
-  if (!table.ledger || !table.ledger_id.empty() || !graph.project.standalone_folder.empty())
+/// For a new sink, the flows into sinks that have left the code.
+std::vector<StoredFlow> FlowsOfFormerSinks(const Dataset& sink, const Graph& graph) {
+  std::vector<StoredFlow> flows;
+  if (!sink.ledger || !sink.ledger_id.empty() || !graph.project.standalone_folder.empty())
     return flows;
   storage::FileSystem& files = graph.warehouse.files();
   for (const std::string& root :
        RootsUnder(files, graph.warehouse.PipelineFolder(graph.project.name) + "/sinks")) {
-    const auto has_it = [&](const Dataset& sink) {
-      return sink.ledger && sink.ledger->root() == root;
-    };
+    const auto has_it = [&](const Dataset& it) { return it.ledger && it.ledger->root() == root; };
     if (std::ranges::any_of(graph.datasets, has_it)) continue;
     for (StoredFlow& flow : ManifestsAt(files, root)) {
       flow.name += fmt::format(" into {}", storage::BaseName(root));
@@ -87,6 +90,20 @@ std::vector<StoredFlow> FormerFlows(const Dataset& table, const Graph& graph) {
     }
   }
   return flows;
+}
+
+/// Whether the table is new only in that it has become private, or has ceased to be.
+bool LeavesRowsBehind(const Dataset& table, const Graph& graph) {
+  if (table.stored || table.kind != Dataset::Kind::kStreamingTable) return false;
+  Warehouse& warehouse = graph.warehouse;
+  const auto published = table.definition.is_private ? warehouse.Find(table.name) : std::nullopt;
+  if (table.definition.is_private && (!published || published->pipeline != graph.project.name))
+    return false;
+  const std::string hidden = warehouse.PipelineFolder(graph.project.name) + "/tables";
+  const delta::SnapshotPtr before =
+      (published ? warehouse.LogOf(*published) : warehouse.LogAt(PathUnder(hidden, table.name)))
+          ->Find();
+  return before && !before->files.empty();
 }
 
 /// Whether `name` is that of a table that the pipeline has had, or that is gone.
@@ -99,12 +116,31 @@ bool HasLeft(const std::string& name, const Graph& graph) {
   });
 }
 
-/// What `flow` reads of the rows that `gone` has written; empty for nothing.
-std::string SharedInput(const Flow& flow, const StoredFlow& gone, const Graph& graph) {
-  const dataflow::StreamState& state = gone.manifest.stream;
-  for (const dataflow::StreamInput& input : dataflow::BranchesOf(*flow.query.rel)) {
+/// Whether the stream goes on from a position that `stored` has of the same data.
+bool GoesOn(const dataflow::StreamInput& input, const StoredFlow& stored) {
+  const dataflow::StreamState& state = stored.manifest.stream;
+  if (!state.positions.contains(input.key)) return false;
+  // A bus knows its topics within its position.
+  const bool is_bus = !dynamic_cast<const dataflow::RecognizesPositions*>(input.source);
+  return KinshipOf(*input.source, state, input.key, stored.folder) >=
+         (is_bus ? Kinship::kSameKind : Kinship::kOverlapping);
+}
+
+/// What `flow` reads from the start of that which `other` has read and reads no more; else empty.
+/// `own` is null for a new flow, and `successor` for one that has left the code.
+std::string SharedInput(const Flow& flow, const StoredFlow* own, const StoredFlow& other,
+                        const Flow* successor, const Graph& graph) {
+  const dataflow::StreamState& state = other.manifest.stream;
+  for (const dataflow::StreamInput& input : flow.streams) {
+    if (own && GoesOn(input, *own)) continue;
+    if (!successor && other.manifest.tables.contains(input.source->Describe()))
+      return input.source->Describe();
     for (const auto& [key, position] : state.positions) {
-      const Kinship kinship = KinshipOf(*input.source, state, key, gone.folder);
+      const auto keeps_it = [&](const auto& its) { return its.key == key && GoesOn(its, other); };
+      if (successor &&
+          (successor->definition.once || std::ranges::any_of(successor->streams, keeps_it)))
+        continue;
+      const Kinship kinship = KinshipOf(*input.source, state, key, other.folder);
       // A table of the pipeline may have been renamed along with the flow.
       const bool may_be_copy = kinship == Kinship::kReplacement && HasLeft(key, graph);
       const bool is_namesake = key == input.source->Key();
@@ -112,11 +148,21 @@ std::string SharedInput(const Flow& flow, const StoredFlow& gone, const Graph& g
         return input.source->Describe();
     }
   }
-  if (!flow.definition.once) return "";
-  for (const std::string& table : TablesReadBy(flow)) {
-    if (gone.manifest.tables.contains(table) && !flow.query.rel->is_stream) return table;
+  if (!flow.definition.once || own || successor) return "";
+  for (const auto& [table, rows] : TablesReadBy(flow)) {
+    if (other.manifest.tables.contains(table) && !flow.query.rel->is_stream) return table;
   }
-  return gone.manifest.query == QueryDigest(flow) ? "the same rows" : "";
+  return other.manifest.query == QueryDigest(flow) ? "the same rows" : "";
+}
+
+/// What a new flow does to the rows of `former`, which has left the code; else empty.
+std::string Takeover(const Flow& flow, const StoredFlow& former, const Graph& graph) {
+  if (flow.overwrites && flow.target.stored && !flow.target.stored->files.empty())
+    return fmt::format("replaces all rows, also those of the flow {}", former.name);
+  const std::string& was = former.manifest.sequence.columns;
+  const std::string is = SequenceOf(flow, graph.project).columns;
+  if (was.empty() || is.empty() || was == is) return "";
+  return fmt::format("has the sequence [{}], and the stored ones are of [{}]", is, was);
 }
 
 }  // namespace
@@ -132,36 +178,53 @@ std::vector<std::string> LossesOf(const Dataset& table) {
   }
   for (const StoredFlow& stored : StoredFlows(table)) {
     AddLosses(stored, sources, losses);
-    const bool has_past =
-        stored.manifest.previous >= 0 && std::ranges::any_of(table.flows, [&](auto* flow) {
-          return IsStoredAs(*flow, stored) && OutlivesItsSource(*flow);
-        });
-    if (has_past)
-      losses.emplace_back("its source may not give the earlier versions of its rows again");
+    for (const Flow* flow : table.flows) {
+      if (!IsStoredAs(*flow, stored)) continue;
+      AddBackfillLosses(*flow, stored.manifest, losses);
+      if (stored.manifest.previous >= 0 && OutlivesItsSource(*flow))
+        losses.emplace_back("its source may not give the earlier versions of its rows again");
+    }
   }
   return losses;
 }
 
-std::vector<std::string> RepeatsOf(const Dataset& table, const Graph& graph) {
-  std::vector<std::string> repeats;
-  const auto is_new = [&](const Flow* flow) {
-    return flow->query.rel && !(table.stored && table.stored->VersionOf(flow->AppId()));
-  };
-  if (table.reset || table.replays || table.kind == Dataset::Kind::kMaterializedView ||
-      std::ranges::none_of(table.flows, is_new))
-    return repeats;
-  for (const StoredFlow& gone : FormerFlows(table, graph)) {
+std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph) {
+  std::vector<std::string> lines;
+  if (table.reset || table.replays || table.kind == Dataset::Kind::kMaterializedView) return lines;
+  if (LeavesRowsBehind(table, graph))
+    lines.emplace_back("starts again without its rows, as PRIVATE was added or removed");
+  std::vector<StoredFlow> stored = FlowsOfFormerSinks(table, graph);
+  if (table.stored) {
+    const std::string prefix = AppIdPrefix(table, table.generation);
+    const auto is_of_another = [&](const auto& app) {
+      return app.first.starts_with(prefix) && app.first != table.flows[0]->AppId();
+    };
+    if (table.flows.size() > 1 || std::ranges::any_of(table.stored->apps, is_of_another))
+      std::ranges::move(StoredFlows(table), std::back_inserter(stored));
+  }
+  for (const StoredFlow& other : stored) {
+    const auto named =
+        std::ranges::find_if(table.flows, [&](auto* it) { return IsStoredAs(*it, other); });
+    const Flow* successor = named == table.flows.end() ? nullptr : *named;
     for (const Flow* flow : table.flows) {
-      const std::string input = is_new(flow) ? SharedInput(*flow, gone, graph) : "";
-      if (input.empty()) continue;
-      repeats.push_back(fmt::format(
-          "the flow {} is new, and reads {} from the start, as the flow {} has before it left the "
-          "code",
-          flow->label, input, gone.name));
+      if (flow == successor || !flow->query.rel) continue;
+      const auto own =
+          std::ranges::find_if(stored, [&](auto& it) { return IsStoredAs(*flow, it); });
+      const bool is_new = own == stored.end();
+      const std::string input =
+          SharedInput(*flow, is_new ? nullptr : &*own, other, successor, graph);
+      const std::string takeover = is_new && !successor ? Takeover(*flow, other, graph) : "";
+      if (!takeover.empty()) {
+        lines.push_back(fmt::format("may lose rows: the new flow {} {}", flow->label, takeover));
+      } else if (!input.empty()) {
+        lines.push_back(fmt::format(
+            "may get rows twice: the flow {} reads {} from the start, as the flow {} has before",
+            flow->label, input, other.name));
+      }
     }
   }
-  repeats.erase(std::ranges::unique(repeats).begin(), repeats.end());
-  return repeats;
+  lines.erase(std::ranges::unique(lines).begin(), lines.end());
+  return lines;
 }
 
 std::vector<Error> CheckHazards(const Graph& graph) {
@@ -172,10 +235,10 @@ std::vector<Error> CheckHazards(const Graph& graph) {
     for (const std::string& loss : table.reset ? LossesOf(table) : std::vector<std::string>()) {
       lines.push_back(fmt::format("a full refresh of {} loses rows: {}", table.label, loss));
       loses = true;
-      is_allowed &= graph.project.scope.configuration.Bool(kAllowsLoss, false);
+      is_allowed &= table.definition.scope.configuration.Bool(kAllowsLoss, false);
     }
-    for (const std::string& repeat : RepeatsOf(table, graph)) {
-      lines.push_back(fmt::format("{} may get rows twice: {}", table.label, repeat));
+    for (const std::string& hazard : HazardsOf(table, graph)) {
+      lines.push_back(fmt::format("{} {}", table.label, hazard));
       is_allowed = false;
     }
   }
@@ -183,7 +246,7 @@ std::vector<Error> CheckHazards(const Graph& graph) {
   if (is_allowed || graph.asked.is_confirmed) return {};
   const char* ways =
       loses ? "`headrace plan` tells what else can be done"
-            : "the flow's earlier name goes on where it stopped, and a full refresh starts afresh";
+            : "the earlier code goes on where it stopped, and a full refresh starts afresh";
   if (graph.asked.can_ask) {
     return {Error(loses ? kFullRefreshNotConfirmed : kNewFlowNotConfirmed, "nothing was written")
                 .Hint(fmt::format("--yes agrees to that; {}", ways))};

@@ -12,9 +12,9 @@ inline constexpr std::string_view kNewFlowNotConfirmed = "NEW_FLOW_NOT_CONFIRMED
 /// a sentence for each source.
 std::vector<std::string> LossesOf(const Dataset& table);
 
-/// For any other: a sentence for each new flow that reads what a flow of another name has written
-/// to it, which has left the code.
-std::vector<std::string> RepeatsOf(const Dataset& table, const Graph& graph);
+/// For any other, once its flows are resumed: how new flows, and streams that have moved between
+/// flows, would repeat or lose its rows. The table is the subject that each sentence lacks.
+std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph);
 
 /// Warns of the hazards of a resolved graph. Returns a refusal if there are any, unless the user
 /// has agreed.

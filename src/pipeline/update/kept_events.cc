@@ -4,12 +4,22 @@
 
 #include "connectors/restarts.h"
 #include "pipeline/graph/stored_columns.h"
+#include "types/schema_change.h"
 
 namespace headrace::pipeline {
 
 std::string MisfitOf(const Flow& flow, const delta::Snapshot& table, const HelperTables& helpers) {
   const std::string& signature = flow.changes->signature;
   const delta::SnapshotPtr stored = helpers.Find(kEvents);
+  if (stored && stored->metadata.description == signature) {
+    const EventLayout layout(*flow.changes);
+    for (const SchemaChange& change : CompareSchemas({stored->metadata.schema[layout.sequence]},
+                                                     {layout.kept[layout.sequence]})) {
+      if (change.kind != SchemaChange::Kind::kRetyped) continue;
+      return fmt::format("{} was built with sequences of {}, and now the flow has {}",
+                         flow.target.label, change.before.type.ToSql(), change.after.type.ToSql());
+    }
+  }
   // Before any flow's first commit, only statements can have given it rows.
   const std::string prefix = AppIdPrefix(flow.target, flow.target.generation);
   const bool has_run = std::ranges::any_of(

@@ -99,7 +99,7 @@ Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
             json.value("query", ""),
             {json.value("/sequence/columns"_json_pointer, ""),
              json.value("/sequence/formula"_json_pointer, "")},
-            json.value("tables", std::set<std::string>()),
+            json.value("tables", std::map<std::string, int64_t>()),
             json.value("unfinished", false)};
   } catch (const Json::exception& error) {
     throw Error(kCheckpointUnreadable, "{} is damaged: {}", path, error.what());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <set>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -30,8 +30,9 @@ struct Manifest {
   std::string query;
   /// Of an AUTO CDC flow. Format 1 has none.
   SequenceOrigin sequence;
-  /// What a ONCE flow has read whole, and whether it has more of a stream to read.
-  std::set<std::string> tables;
+  /// What a ONCE flow has read whole, with about how many rows; and whether it has more of a
+  /// stream.
+  std::map<std::string, int64_t> tables;
   bool is_unfinished = false;
 };
 

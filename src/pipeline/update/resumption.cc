@@ -41,6 +41,27 @@ void UndoSwap(Flow& flow, const Manifest& last) {
   }
 }
 
+/// For streams that the stored flow did not have.
+std::optional<Obstacle> NewStreamObstacle(const Flow& flow, const dataflow::StreamState& state) {
+  if (state.epoch == 0 && state.positions.empty()) {
+    return Obstacle{"STREAM_SOURCE_REPLACED",
+                    "it has run as a batch, and a stream may repeat its rows",
+                    "to keep the rows and add all of the stream's, read that in a new flow"};
+  }
+  if (state.watermark_millis == 0 || state.operators.empty() || state.marks.empty() ||
+      flow.target.keeps_state)
+    return std::nullopt;
+  for (const dataflow::StreamInput& input : flow.streams) {
+    if (std::ranges::count(state.marks, input.key, &dataflow::StreamMark::key) > 0) continue;
+    return Obstacle{kStateIncompatible,
+                    fmt::format("it has a new stream of {}, whose rows before the watermark would "
+                                "be dropped as late",
+                                input.source->Describe()),
+                    "use --keep-state to do without those", true};
+  }
+  return std::nullopt;
+}
+
 std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamState& state,
                                       const Project& project) {
   if (const std::string misfit = EngineMisfit(state, project); !misfit.empty())
@@ -89,6 +110,7 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
     obstacle = MatchStreams(flow, last ? last->stream : dataflow::StreamState());
     if (!obstacle && last) UndoSwap(flow, *last);
     if (!obstacle && last) obstacle = StateObstacle(flow, last->stream, project);
+    if (!obstacle && last) obstacle = NewStreamObstacle(flow, last->stream);
   }
   return obstacle || !last ? obstacle : SequenceObstacle(flow, last->sequence, project);
 }
@@ -115,11 +137,17 @@ SequenceOrigin SequenceOf(const Flow& flow, const Project& project) {
   return origin;
 }
 
-std::set<std::string> TablesReadBy(const Flow& flow) {
-  std::set<std::string> tables;
+std::map<std::string, int64_t> TablesReadBy(const Flow& flow) {
+  std::map<std::string, int64_t> tables;
   ForEachRel(*flow.query.rel, [&](const kernel::Rel& rel) {
     const auto* scan = rel.As<kernel::Scan>();
-    if (scan && !scan->source->is_stream()) tables.insert(scan->source->Describe());
+    if (!scan || scan->source->is_stream()) return;
+    int64_t& rows = tables[scan->source->Describe()];
+    try {
+      rows = scan->source->Snapshot()->EstimateRows();
+    } catch (const Error& error) {  // It is gone, or the update has yet to make it.
+      if (!error.Is(storage::kPathNotFound) && !error.Is("DELTA_TABLE_NOT_FOUND")) throw;
+    }
   });
   return tables;
 }

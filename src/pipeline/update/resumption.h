@@ -26,6 +26,6 @@ void ResumeOrThrow(Flow& flow, const Project& project);
 
 /// What a manifest records of the flow.
 SequenceOrigin SequenceOf(const Flow& flow, const Project& project);
-std::set<std::string> TablesReadBy(const Flow& flow);
+std::map<std::string, int64_t> TablesReadBy(const Flow& flow);
 
 }  // namespace headrace::pipeline
