@@ -203,14 +203,14 @@ def test_mysql_events_that_are_sent_again_count_once(project, storage, states):
     code = PIPELINE.format(schema="'id INT, state STRING'", source=FILES)
     code = code.replace("APPLY AS TRUNCATE WHEN op = 't'", "")
     project.define(code.replace("UPDATE columns;", f"UPDATE columns STORED AS SCD TYPE {storage}"))
-    log = [("a", 1, 100, 5000), ("b", 1, 200, 4000), ("c", 1, 300, 4000), ("d", 2, 50, 6000)]
+    log = [("a", 1, 100, 4000), ("b", 1, 200, 3000), ("c", 1, 300, 5000), ("d", 2, 50, 6000)]
     for sent, at in enumerate([0, 1, 2, 0, 1, 2, 3]):
         state, server, pos, time = log[at]
         source = {"file": "bin.000001", "pos": pos, "row": 0, "server_id": server, "ts_ms": time}
         event = {"op": "u", "after": {"id": 1, "state": state}, "source": source, "ts_ms": sent}
         project.write(f"in/{sent}.txt", json.dumps(event))
         project.run()
-        assert sent < 2 or {"c", "d"} & set(project.column("SELECT state FROM final"))
+        assert sent not in (3, 4) or "c" in project.column("SELECT state FROM final")
     assert project.column("SELECT state FROM final ORDER BY state") == states
 
 

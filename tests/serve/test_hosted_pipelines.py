@@ -41,7 +41,7 @@ def test_updates_by_rest_are_those_of_the_event_log(project, serve):
     ]
     assert project.column("TABLE total") == [1]
     (project.folder / "in/1.json").unlink()
-    pipeline.run(full_refresh=True)
+    pipeline.run(full_refresh=True, confirmed=True)
     assert project.column("TABLE total") == [2]
     project.run()
 

@@ -27,18 +27,15 @@ std::optional<Obstacle> MatchStreams(Flow& flow, const dataflow::StreamState& st
   }
 }
 
-/// Format 1 does not record the order of two streams, but has a digest of the query.
+/// Two streams may be alike in all that is stored of them, and format 1 has no order of streams.
+/// The digest of the query still tells if they were only swapped.
 void UndoSwap(Flow& flow, const Manifest& last) {
-  if (!last.stream.marks.empty() || flow.streams.size() != 2 || last.query == QueryDigest(flow))
+  if (flow.streams.size() != 2 || last.stream.operators.empty() || last.query == QueryDigest(flow))
     return;
   const kernel::RelPtr written = flow.query.rel;
   flow.query.rel =
       dataflow::Reordered(written, {{flow.streams[1].source, 0}, {flow.streams[0].source, 1}});
-  if (last.query == QueryDigest(flow)) {
-    std::swap(flow.streams[0], flow.streams[1]);
-  } else {
-    flow.query.rel = written;
-  }
+  if (last.query != QueryDigest(flow) || MatchStreams(flow, last.stream)) flow.query.rel = written;
 }
 
 /// For streams that the stored flow did not have.
