@@ -39,6 +39,7 @@ def tidy(files: Sequence[Path]) -> None:
         f"-p={build.BUILD}",
         "--quiet",
         "--extra-arg=-Wno-ignored-gch",
+        "--extra-arg=-Wno-ignored-optimization-argument",
         f"--extra-arg=--gcc-toolchain={prefix}",
         f"--extra-arg=-idirafter{prefix}/include",
         "--extra-arg=--target=x86_64-conda-linux-gnu",
