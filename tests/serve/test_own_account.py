@@ -9,6 +9,7 @@ import socket
 
 import pytest
 from pyspark.errors import PySparkException
+from pyspark.sql.connect.client import DefaultChannelBuilder
 from pyspark.sql.connect.session import SparkSession
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as another account")
@@ -49,16 +50,22 @@ def test_http_turns_another_account_away(project, serve, host):
         assert server.sql("SELECT current_user()") == [["ana"]]
 
 
+def session(url):
+    """With a connection of its own, which gRPC would otherwise share among sessions."""
+    channel = DefaultChannelBuilder(url, channelOptions=[("grpc.use_local_subchannel_pool", 1)])
+    return SparkSession.builder.channelBuilder(channel).create()
+
+
 def test_connect_turns_another_account_away(serve):
     url = re.search(r"sc://\S+", serve().greeting)[0]
-    other = SparkSession.builder.remote(url).create()
+    other = session(url)
     try:
         with another_account(), pytest.raises(PySparkException, match="only the account"):
             other.conf.get("spark.sql.ansi.enabled")
     finally:
         other.release_session_on_close = False
         other.stop()
-    own = SparkSession.builder.remote(url).create()
+    own = session(url)
     try:
         assert own.sql("SELECT 1").collect()[0][0] == 1
     finally:
