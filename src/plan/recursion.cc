@@ -95,8 +95,9 @@ Relation Recursion::ReadPrevious() {
 }
 
 Relation Recursion::Repeat(const Relation& step, const Settings& settings) const {
-  if (!std::ranges::all_of(
-          reads_, [&](const auto& read) { return ReadsRowByRow(*step.draft, read) == true; })) {
+  if (!std::ranges::all_of(reads_, [&](const auto& read) {
+        return ReadsRowByRow(*step.draft, read).value_or(false);
+      })) {
     throw Error(
         "INVALID_RECURSIVE_REFERENCE.PLACE",
         "`{}` cannot read itself in a subquery, under an aggregate or a set operation, or on "
