@@ -40,6 +40,7 @@ def tidy(files: Sequence[Path]) -> None:
         "--quiet",
         "--extra-arg=-Wno-ignored-gch",
         "--extra-arg=-Wno-ignored-optimization-argument",
+        "--extra-arg=-Wno-unknown-attributes",
         f"--extra-arg=--gcc-toolchain={prefix}",
         f"--extra-arg=-idirafter{prefix}/include",
         "--extra-arg=--target=x86_64-conda-linux-gnu",

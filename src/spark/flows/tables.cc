@@ -122,7 +122,7 @@ NewFiles WriteFiles(Work& work, Job job, const delta::Snapshot& table, const std
   const delta::Metadata& metadata = table.metadata;
   const Schema physical = FileSchema(PhysicalSchema(metadata), /*with_ids=*/true);
   const Texts names = ColumnsOf(table);
-  Job::Output& output = job.output.emplace();
+  Job::Output& output = job.output.emplace(Job::Output{});
   output.codec = Codec(metadata);
   Texts checks, values;
   for (size_t i = 0; const Field& field : metadata.schema) {
