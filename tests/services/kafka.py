@@ -48,6 +48,7 @@ class Kafka(broker.Broker):
             "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
             "allow.everyone.if.no.acl.found": "true",
             "super.users": "User:ANONYMOUS",
+            "log.retention.ms": -1,  # Tests send records with times in 1970.
             "log.cleaner.backoff.ms": 200,
             "log.cleaner.dedupe.buffer.size": 4 << 20,
             "log.index.size.max.bytes": 1 << 20,
