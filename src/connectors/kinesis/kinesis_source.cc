@@ -58,7 +58,7 @@ class Cursor final : public dataflow::StreamCursor {
   Feed feed_;
   std::optional<dataflow::Position> told_;  // The end of the last slice.
   /// Next waits for all that arrived before this. Without it, it takes what has been fetched.
-  std::optional<int64_t> goal_millis_ = options_.clock->NowMillis() + 1;
+  std::optional<int64_t> goal_millis_ = options_.clock->NowMillisMax() + 1;
 };
 
 class Live final : public dataflow::LiveReader {

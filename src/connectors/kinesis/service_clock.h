@@ -12,12 +12,15 @@ class ServiceClock {
   ServiceClock();
 
   int64_t NowMillis() const;
+  /// The latest that it can be. A clock that was put forward by whole seconds may still lag.
+  int64_t NowMillisMax() const;
   /// Takes in the `Date` of a response to a request that took `elapsed_millis`.
   void Observe(int64_t date_seconds, int64_t elapsed_millis);
 
  private:
   mutable std::mutex mutex_;
   int64_t offset_millis_;  // From the steady clock.
+  int64_t lag_millis_max_ = 0;
 };
 
 }  // namespace headrace::connectors::kinesis
