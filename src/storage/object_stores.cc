@@ -183,9 +183,11 @@ class ObjectStores final : public ForwardingFileSystem {
   static void Probe(Bucket& bucket, const std::string& key) {
     const std::string probe =
         fmt::format("{}.{}.tmp", key.substr(0, key.rfind('/') + 1), NewUuid());
-    bucket.Put(probe, "");
+    // Azure's SDK may misread a refusal that comes before it has sent a body, so there is one.
+    constexpr std::string_view kContent = "probe";
+    bucket.Put(probe, kContent);
     try {
-      bucket.CheckRefuses(probe, "", {.absent = true});
+      bucket.CheckRefuses(probe, kContent, {.absent = true});
     } catch (const Error&) {
       bucket.Delete(probe);
       throw;

@@ -42,6 +42,10 @@ class Relay(BaseHTTPRequestHandler):
             fault = google.to_s3(request, body) or fault
         if isinstance(fault, int):
             return self.answer(fault, {"Content-Length": "0"}, b"")
+        if fault == "garbled":
+            return self.answer(
+                409, {"Content-Type": "application/xml", "Content-Length": "1"}, b"?"
+            )
         if fault != "dropped":
             upstream = http.client.HTTPConnection(HOST, self.server.upstream)
             upstream.request(request.method, request.path, body, request.headers)
@@ -70,7 +74,8 @@ class Relay(BaseHTTPRequestHandler):
 
 class Proxy(ThreadingHTTPServer):
     """`fault` sees each request, may change or delay it, and returns None, a status to answer with
-    instead, "dropped", or for a request that takes effect: "lost", "cut" or "failed late"."""
+    instead, "dropped", "garbled", or for a request that takes effect: "lost", "cut" or
+    "failed late"."""
 
     request_queue_size = 128
 

@@ -67,6 +67,15 @@ def test_updates_get_past_failed_requests(project, store, feed):
     feed.check()
 
 
+def test_an_unreadable_reply_from_azure_is_asked_for_again(project, azure):
+    faults = ["garbled"] * 2
+    azure.fault = lambda r: faults.pop() if faults and "if-none-match" in r.headers else None
+    project.sql("CREATE TABLE t AS SELECT 7")
+    assert (project.column("FROM t"), faults) == ([7], [])
+    conditional = [r for r in azure.requests if r.method == "PUT" and "if-none-match" in r.headers]
+    assert all(r.headers["content-length"] != "0" for r in conditional)
+
+
 def test_reads_that_are_cut_short_go_on(project, store, feed):
     feed.land()
     project.run()

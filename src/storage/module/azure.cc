@@ -34,6 +34,8 @@ auto Send(Request request) {
                        code == "ContainerNotFound"};
   } catch (const Azure::Core::Credentials::AuthenticationException&) {
     throw StoreFailure{StoreFailure::kDenied, "NoCredentials", "found no Azure credentials"};
+  } catch (const std::runtime_error& error) {
+    throw StoreFailure{.message = std::string("the reply is unreadable: ") + error.what()};
   }
 }
 
