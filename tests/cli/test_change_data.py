@@ -38,6 +38,37 @@ def test_tombstone_blocks_older_events_for_its_time(project, seconds, rows):
     assert project.sql("SELECT * FROM t") == rows
 
 
+def test_by_default_a_tombstone_never_expires(project):
+    project.define(f"{ST} t; {APPLY}")
+    project.write(
+        "late.test.yml",
+        """
+        tests:
+          - name: late
+            steps:
+              - now: 2020-01-01 00:00:00
+                given: {tables: {s: [{k: 1, v: 5, seq: 1}, {k: 1, v: null, seq: 3}]}}
+              - now: 2021-01-01 00:00:00
+                given: {tables: {s: [{k: 1, v: 7, seq: 2}, {k: 2, v: 8, seq: 2}]}}
+                expect: {t: [{k: 2, v: 8}]}
+        """,
+    )
+    assert "1 test passed" in "".join(project.call("test"))
+
+
+def test_a_tombstone_keeps_no_value(project):
+    project.sql("CREATE TABLE people AS SELECT 1 AS k, 'gone@example.com' AS mail, 1 AS seq")
+    project.define(f"""
+        {ST} t; APPLY CHANGES INTO t FROM STREAM(people) KEYS (k) IGNORE NULL UPDATES
+        APPLY AS DELETE WHEN seq = 1 SEQUENCE BY seq
+    """)
+    project.run()
+    project.sql("INSERT INTO people VALUES (1, 'old', 0), (2, 'new', 0)")
+    project.run()
+    assert project.sql("FROM t") == [(2, "new", 0)]
+    assert all("people" in path.parts for path in project.places_of("gone@example.com"))
+
+
 def test_expectations_spare_deletes_and_the_log_has_counts(project):
     project.define(f"{ST} t (CONSTRAINT small EXPECT (v < 10) ON VIOLATION DROP ROW); {APPLY}")
     feed(project, "VALUES (1, 1, 1), (2, 2, 1), (3, 30, 1)")

@@ -60,7 +60,25 @@ std::vector<dataflow::Step> EventLayout::Steps(const ChangePlan& plan, int64_t t
                {plan.sequence, plan.op, kernel::MakeLiteral(time, TypeId::kTimestamp)});
   if (plan.listed) exprs.push_back(plan.listed);
   return {dataflow::FilterStep(input, Validation(plan), time),
-          dataflow::ProjectStep(input, Joined(exprs, plan.values), time)};
+          dataflow::ProjectStep(input, Joined(exprs, PayloadOf(plan)), time)};
+}
+
+std::vector<ExprPtr> EventLayout::PayloadOf(const ChangePlan& plan) {
+  std::vector<ExprPtr> values = plan.values;
+  if (plan.rules.history || !plan.rules.NeedsValues()) return values;
+  const ExprPtr deletes = IsOp(plan.op, ChangeOp::kDelete);
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (plan.rules.is_key[i]) continue;
+    const DataType& type = values[i]->type;
+    values[i] = MakeExpr(kernel::Op::kCase, type, true,
+                         {deletes, kernel::MakeLiteral({}, type), values[i]});
+  }
+  return values;
+}
+
+ExprPtr IsOp(const ExprPtr& op, ChangeOp wanted) {
+  return MakeTest(kernel::Op::kEqual,
+                  {op, kernel::MakeLiteral(static_cast<int>(wanted), TypeId::kByte)});
 }
 
 }  // namespace headrace::pipeline

@@ -15,6 +15,10 @@ struct EventLayout {
   /// From rows of the source to events. A NULL key or sequence throws, naming the row.
   std::vector<dataflow::Step> Steps(const ChangePlan& plan, int64_t time_micros) const;
 
+  /// The payload of a source's row. In type 1 a delete has only its keys, as it may be kept for
+  /// good.
+  static std::vector<kernel::ExprPtr> PayloadOf(const ChangePlan& plan);
+
   size_t key_count;
   size_t sequence = key_count;
   size_t op = sequence + 1;
@@ -26,5 +30,7 @@ struct EventLayout {
   /// Of those that are kept: the first of the same columns.
   Schema kept;
 };
+
+kernel::ExprPtr IsOp(const kernel::ExprPtr& op, ChangeOp wanted);
 
 }  // namespace headrace::pipeline

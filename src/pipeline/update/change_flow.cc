@@ -24,10 +24,6 @@ using kernel::Op;
 using kernel::RelPtr;
 using Kind = delta::RowChanges::Kind;
 
-ExprPtr IsOp(const ExprPtr& op, ChangeOp wanted) {
-  return MakeTest(Op::kEqual, {op, kernel::MakeLiteral(static_cast<int>(wanted), TypeId::kByte)});
-}
-
 std::vector<size_t> Positions(size_t first, size_t end) {
   std::vector<size_t> positions(end - first);
   std::iota(positions.begin(), positions.end(), first);
@@ -211,7 +207,7 @@ class Epoch {
       return MakeProject(MakeFilter(kept, condition), KeysOf(kept));
     };
     std::vector<RelPtr> keys = {MakeProject(fresh, KeysOf(fresh))};
-    if (!plan_.rules.history) {
+    if (TombstonesSince() != INT64_MIN) {
       const ExprPtr since = kernel::MakeLiteral(TombstonesSince(), TypeId::kTimestamp);
       keys.push_back(keys_where(AllOf({IsOp(At(kept, layout_.op), ChangeOp::kDelete),
                                        MakeTest(Op::kLess, {At(kept, layout_.seen), since})})));

@@ -69,9 +69,10 @@ void FollowStatements(const Flow& flow, const std::stop_token& stop) {
 }
 
 int64_t TombstonesSince(const ChangePlan& plan, const delta::Snapshot& table, int64_t now_micros) {
-  if (plan.rules.history) return INT64_MIN;
-  const int64_t seconds =
-      table.metadata.properties.Int("pipelines.cdc.tombstoneGCThresholdInSeconds", 172'800);
+  constexpr const char* kThreshold = "pipelines.cdc.tombstoneGCThresholdInSeconds";
+  const Options& properties = table.metadata.properties;
+  if (plan.rules.history || !properties.Has(kThreshold)) return INT64_MIN;
+  const int64_t seconds = properties.Int(kThreshold, 0);
   return now_micros - std::clamp<int64_t>(seconds, 0, INT32_MAX) * 1'000'000;
 }
 

@@ -102,7 +102,7 @@ class Epoch {
     const std::string op = work_.sql.Of(plan_.op);
     // Expectations are about rows of the table, and a delete gives it none.
     Job job = Gated(work_, work_.Of(rows, /*arrival=*/true), flow_.gate, op + " = 0");
-    const Texts values = work_.sql.Of(plan_.values);
+    const Texts values = work_.sql.Of(pipeline::EventLayout::PayloadOf(plan_));
     Texts items = Heading(values, op);
     const auto require = [&](const std::string& holds, std::string_view subclass,
                              const std::string& what) {
