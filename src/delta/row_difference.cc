@@ -16,11 +16,6 @@ void AddRows(std::vector<FileRows>& parts, const FilePtr& file, const RowNumbers
   if (!rows->empty()) parts.push_back({file, rows});
 }
 
-bool ChangesRows(const Actions& commit) {
-  return std::ranges::any_of(commit.adds, &DataFile::data_change) ||
-         std::ranges::any_of(commit.removes, &DataFile::data_change);
-}
-
 std::vector<std::string> PhysicalPartitions(const Metadata& table) {
   std::vector<std::string> names;
   for (const std::string& name : table.partition_columns)
@@ -83,6 +78,11 @@ RowDifference RowDifference::SinceCommitOf(const std::string& app_id, Log& log,
     is_changed |= ChangesRows(commit);
   }
   throw Error(kVersionMissing, "{} has no commit of {}", table.root, app_id);
+}
+
+bool ChangesRows(const Actions& commit) {
+  return std::ranges::any_of(commit.adds, &DataFile::data_change) ||
+         std::ranges::any_of(commit.removes, &DataFile::data_change);
 }
 
 bool IsChangedSince(const std::string& app_id, const Log& log, const Snapshot& table) {

@@ -24,6 +24,8 @@ struct RowDifference {
   std::vector<FileRows> removed;
 };
 
+bool ChangesRows(const Actions& commit);
+
 /// Whether others have added or removed rows since the last commit that has a `txn` of that id, as
 /// far back as the log goes.
 bool IsChangedSince(const std::string& app_id, const Log& log, const Snapshot& table);

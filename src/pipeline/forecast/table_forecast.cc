@@ -9,7 +9,7 @@
 #include "dataflow/survey.h"
 #include "delta/row_difference.h"
 #include "pipeline/graph/stored_columns.h"
-#include "pipeline/update/hazards.h"
+#include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
 #include "types/schema_change.h"
 
@@ -46,7 +46,7 @@ class Forecaster {
   TableForecast Run() {
     const bool is_new = table_.ledger ? table_.ledger_id.empty() : !table_.stored;
     if (is_new || table_.reset) Raise(is_new ? Action::kNew : Action::kFullRefresh);
-    if (table_.reset) result_.warnings = LossesOf(table_);
+    if (table_.reset) result_.warnings = LossesOf(table_, shared_.warehouse);
     result_.needs_confirmation = !result_.warnings.empty();
     if (table_.kind == Dataset::Kind::kMaterializedView) {
       AddView(*table_.flows[0]);

@@ -1,10 +1,30 @@
 #include "pipeline/session/command.h"
 
+#include "delta/row_difference.h"
 #include "delta/transaction.h"
 
 namespace headrace::pipeline::session {
 
 using catalog::Relation;
+
+namespace {
+
+/// Whether the table's rows were last written by an epoch that took the place of them all.
+bool IsCompleteOutput(delta::Log& log) {
+  try {
+    for (int64_t version = log.Latest()->version; version >= 0; --version) {
+      const delta::Actions commit = log.ReadCommit(version);
+      if (!delta::ChangesRows(commit)) continue;
+      return commit.info && commit.info->operation == "STREAMING UPDATE" &&
+             !commit.info->blind_append;
+    }
+  } catch (const Error& error) {
+    if (!error.Is(delta::kVersionMissing)) throw;
+  }
+  return false;
+}
+
+}  // namespace
 
 catalog::TableName Command::NameOf(const sql::Name& name) const {
   return catalog::TableName::Of(name, session.scope().defaults);
@@ -37,6 +57,13 @@ Command::Target Command::FindWritable(const sql::Name& name, Use use) const {
   Target target = FindTable(name, use);
   if (NamesPath(name)) return target;
   const Relation relation = warehouse().Get(NameOf(name));
+  if (relation.kind == Relation::Kind::kStreamingTable && use != Use::kManage &&
+      IsCompleteOutput(*target.log)) {
+    throw Error("STREAMING_TABLE_OPERATION_NOT_ALLOWED",
+                "{} holds an aggregate whose next epoch replaces all rows, and would undo this",
+                relation.name.ToString())
+        .Hint("change its source or its query, and give it a full refresh");
+  }
   if (relation.kind != Relation::Kind::kMaterializedView) return target;
   throw Error("MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED",
               "{} is a materialized view, which only its pipeline '{}' writes",

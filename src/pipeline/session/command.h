@@ -26,7 +26,7 @@ struct Command {
   Access access() const { return session.access(); }
   /// Throws for a view, or if the user may not use it so.
   Target FindTable(const sql::Name& name, Use use) const;
-  /// Also throws for a materialized view.
+  /// Also throws for a materialized view, and for rows that their flow would write over.
   Target FindWritable(const sql::Name& name, Use use = Use::kChange) const;
   /// Throws for a stream.
   plan::ResolvedQuery Resolve(const sql::Query& query) const;

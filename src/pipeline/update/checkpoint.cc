@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "dataflow/lineage.h"
+#include "delta/row_difference.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -22,9 +23,13 @@ Manifest Read(const Flow& flow, int64_t number) {
     manifest.previous = std::min(manifest.previous, number - 1);
     return manifest;
   } catch (Error& error) {
-    if (error.Is(kCheckpointUnreadable))
-      error.Hint(fmt::format("restore the file, or use --full-refresh {}", flow.target.label));
-    throw;
+    if (!error.Is(kCheckpointUnreadable)) throw;
+    const Dataset& table = flow.target;
+    const char* cause = table.ledger && !table.IsOutside()
+                            ? "a sink cannot go back to a table that it has left; else "
+                            : "";
+    throw error.Hint(
+        fmt::format("{}restore the file, or use --full-refresh {}", cause, table.label));
   }
 }
 
@@ -44,6 +49,29 @@ void AddStored(storage::FileSystem& files, const std::string& name, const std::s
   } catch (const Error& error) {
     if (!error.Is(kCheckpointUnreadable)) throw;
   }
+}
+
+/// Searches the commits after `floor`, up to `version`, for one that changed rows and is no flow's.
+/// With `trusts_flows` it leaves out those that a flow had seen when it committed, since that
+/// flow's manifest tells of them.
+bool HasEdit(const Dataset& table, int64_t generation, int64_t floor, int64_t version,
+             bool trusts_flows) {
+  const std::string prefix = AppIdPrefix(table, generation);
+  const auto is_flow = [&](const auto& app) { return app.first.starts_with(prefix); };
+  try {
+    for (; version > floor; --version) {
+      const delta::Actions commit = table.log->ReadCommit(version);
+      if (commit.apps.contains(kGenerationApp)) break;
+      if (std::ranges::none_of(commit.apps, is_flow)) {
+        if (delta::ChangesRows(commit)) return true;
+      } else if (trusts_flows && commit.info) {
+        floor = std::max(floor, commit.info->read_version.value_or(-1));
+      }
+    }
+  } catch (const Error& error) {
+    if (!error.Is(delta::kVersionMissing)) throw;
+  }
+  return false;
 }
 
 }  // namespace
@@ -73,16 +101,26 @@ Checkpoint::Checkpoint(const Flow& flow, EventLog& events)
 void Checkpoint::Commit(Manifest manifest, delta::Transaction transaction) {
   events_.Stamp(manifest.event);
   manifest.previous = number_;
+  const int64_t base_version = transaction.base->version;
+  if (flow_.target.kind == Dataset::Kind::kStreamingTable)
+    manifest.is_table_edited = IsEditedBy(*transaction.base);
   const std::string text = manifest.ToJson();
   int64_t number = number_ + 1;
   while (!files_.PutIfAbsent(PathOf(folder_, number), text)) ++number;
   transaction.actions.apps[flow_.AppId()] = {number};
   table_ = delta::Commit(*flow_.target.log, std::move(transaction));
+  examined_version_ = table_->version == base_version + 1 ? table_->version : base_version;
   number_ = number;
   manifest.event.batch_id = number;
   events_.AddCommitted(manifest.event, event_key_, number);
   last_ = std::move(manifest);
   events_.FlushIfDue();
+}
+
+bool Checkpoint::IsEditedBy(const delta::Snapshot& base) const {
+  const std::optional<bool> known = last_ ? last_->is_table_edited : false;
+  return known == true || HasEdit(flow_.target, flow_.target.generation, examined_version_,
+                                  base.version, known.has_value());
 }
 
 void Checkpoint::Tidy() {
@@ -119,6 +157,13 @@ std::vector<StoredFlow> StoredFlows(const Dataset& table) {
               PathOf(CheckpointFolder(table, generation, name), app.version), flows);
   }
   return flows;
+}
+
+bool IsEdited(const Dataset& table, const std::vector<StoredFlow>& flows) {
+  const auto said = [](const StoredFlow& flow) { return flow.manifest.is_table_edited; };
+  return std::ranges::count(flows, std::optional(true), said) > 0 ||
+         HasEdit(table, table.generation - table.reset, -1, table.stored->version,
+                 std::ranges::count(flows, std::optional<bool>(), said) == 0);
 }
 
 std::vector<StoredFlow> ManifestsAt(storage::FileSystem& files, const std::string& root) {

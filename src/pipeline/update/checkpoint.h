@@ -31,6 +31,8 @@ class Checkpoint {
   void Tidy();
 
  private:
+  bool IsEditedBy(const delta::Snapshot& base) const;
+
   const Flow& flow_;
   EventLog& events_;
   storage::FileSystem& files_;
@@ -39,6 +41,8 @@ class Checkpoint {
   std::string event_key_;
   int64_t number_;
   std::optional<Manifest> last_;
+  /// The version of the table up to which `last_` tells of edits, once this run has committed.
+  int64_t examined_version_ = -1;
 };
 
 /// The flow's manifest as of when its graph was made; none if it had never committed.
@@ -49,6 +53,8 @@ std::string QueryDigest(const Flow& flow);
 
 /// The last manifest of a flow that has committed to a table.
 struct StoredFlow {
+  bool IsOf(const Flow& flow) const { return flow.name.Within(flow.target.name.parent) == name; }
+
   std::string name;
   std::string folder;
   Manifest manifest;
@@ -57,6 +63,10 @@ struct StoredFlow {
 /// Those of the table as it is stored, whether or not the code still has them. One whose
 /// checkpoint is damaged is left out.
 std::vector<StoredFlow> StoredFlows(const Dataset& table);
+
+/// Whether a statement or another engine has changed the rows of a streaming table since it was
+/// made or last had a full refresh. `flows` are its StoredFlows.
+bool IsEdited(const Dataset& table, const std::vector<StoredFlow>& flows);
 
 /// Each manifest that lies in the folder of a table or a ledger, committed or not.
 std::vector<StoredFlow> ManifestsAt(storage::FileSystem& files, const std::string& root);

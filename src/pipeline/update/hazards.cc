@@ -3,10 +3,9 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "dataflow/changes/branches.h"
 #include "dataflow/changes/matching.h"
-#include "dataflow/survey.h"
 #include "pipeline/update/checkpoint.h"
+#include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
 
 namespace headrace::pipeline {
@@ -15,64 +14,6 @@ namespace {
 using dataflow::Kinship;
 
 constexpr const char* kAllowsLoss = "headrace.fullRefresh.allowLoss";
-
-bool IsStoredAs(const Flow& flow, const StoredFlow& stored) {
-  return flow.name.Within(flow.target.name.parent) == stored.name;
-}
-
-std::string LostOf(const dataflow::StreamSource& source, const StoredFlow& stored,
-                   const std::string& key) {
-  const auto* survey = dynamic_cast<const dataflow::Surveyable*>(&source);
-  const dataflow::StreamState& state = stored.manifest.stream;
-  try {
-    if (KinshipOf(source, state, key, stored.folder) < Kinship::kSameKind) return "";
-    if (dynamic_cast<const dataflow::Expiring*>(&source))
-      return fmt::format("{} may no longer give the records that were read", source.Describe());
-    if (!survey) return "";
-    return survey->Lost(state.positions.at(key), dataflow::SourceFolder(stored.folder, key));
-  } catch (const Error& error) {
-    // A full refresh is the cure for a damaged checkpoint.
-    if (error.Is(kCheckpointUnreadable) || error.Is(storage::kPathNotFound)) return "";
-    return fmt::format("{} did not say what it holds: {}", source.Describe(), error.message());
-  }
-}
-
-/// Asks, of each position, the source that is most like the one that stored it.
-void AddLosses(const StoredFlow& stored, const std::vector<const dataflow::StreamSource*>& sources,
-               std::vector<std::string>& losses) {
-  const dataflow::StreamState& state = stored.manifest.stream;
-  for (const auto& [key, position] : state.positions) {
-    const auto mark = std::ranges::find(state.marks, key, &dataflow::StreamMark::key);
-    if (sources.empty() || (mark != state.marks.end() && !mark->is_read)) continue;
-    const auto* nearest = std::ranges::max(sources, {}, [&](const dataflow::StreamSource* source) {
-      try {
-        return KinshipOf(*source, state, key, stored.folder);
-      } catch (const Error&) {  // LostOf tells of it.
-        return Kinship::kSameKind;
-      }
-    });
-    std::string lost = LostOf(*nearest, stored, key);
-    if (!lost.empty() && std::ranges::count(losses, lost) == 0) losses.push_back(std::move(lost));
-  }
-}
-
-void AddBackfillLosses(const Flow& flow, const Manifest& stored, std::vector<std::string>& losses) {
-  if (stored.tables.empty() || !flow.query.rel) return;
-  for (const auto& [table, rows] : TablesReadBy(flow)) {
-    const auto before = stored.tables.find(table);
-    if (before != stored.tables.end() && rows < before->second)
-      losses.push_back(fmt::format("{} has shrunk since the flow {} read it", table, flow.label));
-  }
-}
-
-/// Whether the flow keeps a history, and its source gives only the present when it starts afresh.
-bool OutlivesItsSource(const Flow& flow) {
-  if (!flow.changes || !flow.changes->rules.history) return false;
-  if (flow.changes->written.from_snapshot) return !flow.changes->snapshots;
-  return std::ranges::any_of(dataflow::BranchesOf(*flow.query.rel), [](const auto& input) {
-    return !dynamic_cast<const dataflow::Surveyable*>(input.source);
-  });
-}
 
 /// For a new sink, the flows into sinks that have left the code.
 std::vector<StoredFlow> FlowsOfFormerSinks(const Dataset& sink, const Graph& graph) {
@@ -167,27 +108,6 @@ std::string Takeover(const Flow& flow, const StoredFlow& former, const Graph& gr
 
 }  // namespace
 
-std::vector<std::string> LossesOf(const Dataset& table) {
-  std::vector<std::string> losses;
-  if (table.kind != Dataset::Kind::kStreamingTable || table.stored->files.empty()) return losses;
-  std::vector<const dataflow::StreamSource*> sources;
-  for (const Flow* flow : table.flows) {
-    if (!flow->query.rel) continue;
-    for (const auto& input : dataflow::BranchesOf(*flow->query.rel))
-      sources.push_back(input.source);
-  }
-  for (const StoredFlow& stored : StoredFlows(table)) {
-    AddLosses(stored, sources, losses);
-    for (const Flow* flow : table.flows) {
-      if (!IsStoredAs(*flow, stored)) continue;
-      AddBackfillLosses(*flow, stored.manifest, losses);
-      if (stored.manifest.previous >= 0 && OutlivesItsSource(*flow))
-        losses.emplace_back("its source may not give the earlier versions of its rows again");
-    }
-  }
-  return losses;
-}
-
 std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph) {
   std::vector<std::string> lines;
   if (table.reset || table.replays || table.kind == Dataset::Kind::kMaterializedView) return lines;
@@ -203,13 +123,11 @@ std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph) {
       std::ranges::move(StoredFlows(table), std::back_inserter(stored));
   }
   for (const StoredFlow& other : stored) {
-    const auto named =
-        std::ranges::find_if(table.flows, [&](auto* it) { return IsStoredAs(*it, other); });
+    const auto named = std::ranges::find_if(table.flows, [&](auto* it) { return other.IsOf(*it); });
     const Flow* successor = named == table.flows.end() ? nullptr : *named;
     for (const Flow* flow : table.flows) {
       if (flow == successor || !flow->query.rel) continue;
-      const auto own =
-          std::ranges::find_if(stored, [&](auto& it) { return IsStoredAs(*flow, it); });
+      const auto own = std::ranges::find_if(stored, [&](auto& it) { return it.IsOf(*flow); });
       const bool is_new = own == stored.end();
       const std::string input =
           SharedInput(*flow, is_new ? nullptr : &*own, other, successor, graph);
@@ -232,7 +150,8 @@ std::vector<Error> CheckHazards(const Graph& graph) {
   bool loses = false, is_allowed = true;
   for (const Dataset& table : graph.datasets) {
     if (!table.selected || table.is_settled || table.is_reset_by_policy) continue;
-    for (const std::string& loss : table.reset ? LossesOf(table) : std::vector<std::string>()) {
+    for (const std::string& loss :
+         table.reset ? LossesOf(table, graph.warehouse) : std::vector<std::string>()) {
       lines.push_back(fmt::format("a full refresh of {} loses rows: {}", table.label, loss));
       loses = true;
       is_allowed &= table.definition.scope.configuration.Bool(kAllowsLoss, false);

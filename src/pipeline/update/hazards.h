@@ -8,12 +8,9 @@ namespace headrace::pipeline {
 inline constexpr std::string_view kFullRefreshNotConfirmed = "FULL_REFRESH_NOT_CONFIRMED";
 inline constexpr std::string_view kNewFlowNotConfirmed = "NEW_FLOW_NOT_CONFIRMED";
 
-/// For a table that is to be reset: the rows that it has and that its sources could not give again,
-/// a sentence for each source.
-std::vector<std::string> LossesOf(const Dataset& table);
-
-/// For any other, once its flows are resumed: how new flows, and streams that have moved between
-/// flows, would repeat or lose its rows. The table is the subject that each sentence lacks.
+/// For a table that is not reset, once its flows are resumed: how new flows, and streams that have
+/// moved between flows, would repeat or lose its rows. Each sentence lacks the table as its
+/// subject.
 std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph);
 
 /// Warns of the hazards of a resolved graph. Returns a refusal if there are any, unless the user

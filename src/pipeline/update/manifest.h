@@ -34,6 +34,8 @@ struct Manifest {
   /// stream.
   std::map<std::string, int64_t> tables;
   bool is_unfinished = false;
+  /// Whether the flow has seen others than flows change its table's rows. Format 1 does not say.
+  std::optional<bool> is_table_edited;
 };
 
 }  // namespace headrace::pipeline
