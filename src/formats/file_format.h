@@ -89,6 +89,10 @@ class FileFormat {
   virtual std::string WhyIncomplete(const storage::FileInfo& /*file*/) const { return ""; }
   /// Whether such a file can be read all the same, once it is clear that no more will come.
   virtual bool ReadsIncomplete() const { return true; }
+  /// Whether the bytes before `offset` are whole records, and a part from there has all the others.
+  virtual bool ResumesAt(const storage::FileInfo& /*file*/, int64_t /*offset*/) const {
+    return false;
+  }
 
   /// A draft of the part's schema, for Settle.
   virtual Schema Infer(const FilePart& /*part*/) const { return FixedSchema(); }

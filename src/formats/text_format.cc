@@ -54,6 +54,10 @@ class TextFormat final : public FileFormat {
     return whole_text_ ? kWholeFile : encoding_.PartBytes(file);
   }
 
+  bool ResumesAt(const storage::FileInfo& file, int64_t offset) const override {
+    return !whole_text_ && IsBetweenLines(files_, file, encoding_, offset);
+  }
+
   std::unique_ptr<kernel::BatchReader> Read(const FilePart& part,
                                             ReadRequest request) const override {
     if (request.schema.size() != 1 || !request.schema[0].type.Is(TypeId::kString)) {

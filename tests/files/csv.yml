@@ -185,15 +185,86 @@ so does a title with a comma, above other separators:
   files: {1.csv: "Sales, by town\na;b;c\nx;1;2\n"}
   error: ["skipRows => 1 and sep => ';'"]
 
-a first line with gaps that may be a title is told of:
-  files: {1.csv: "Report,,Q1\nid,p,n\n1,a,2\n3,b,4\n"}
-  options: {inferColumnTypes: false}
-  select: [Report]
+so does a title that is padded with separators:
+  files: {1.csv: "Report,,Q1\nid,p,n\n1,a,2\n"}
+  error: [CSV_FORM_AMBIGUOUS, skipRows => 1]
+
+so does one in the middle, above an empty row and dates:
+  files: {1.csv: ",Report,\n,,\nday,p,q\n31.01.2024,a,b\n"}
+  error: [CSV_FORM_AMBIGUOUS, skipRows => 2]
+
+so does one above years:
+  files: {1.csv: "Report,,\ntown,2023,2024\na,1,2\n"}
+  error: [CSV_FORM_AMBIGUOUS, skipRows => 1]
+
+an unnamed column above numbers is no title:
+  files: {1.csv: "a,,b\nx,1,y\nz,2,w\n"}
   rows: |
-    {"Report":"id"}
-    {"Report":"1"}
-    {"Report":"3"}
+    {"a":"x","_c1":1,"b":"y"}
+    {"a":"z","_c1":2,"b":"w"}
+
+one above nothing but text may be, and is told of:
+  files: {1.csv: "a,,b\nx,y,z\n"}
+  rows: |
+    {"a":"x","_c1":"y","b":"z"}
   warnings: [skipRows => 1]
+
+semicolons with decimal commas stop the reading:
+  options: {schema: "s STRING, n STRING"}
+  files: {1.csv: "a;1,5\nb;2,25\n"}
+  error: [CSV_FORM_AMBIGUOUS, "sep => ';'"]
+
+semicolons within text do not:
+  options: {schema: "s STRING, n INT"}
+  files: {1.csv: "a;b,5\nc;d,6\n"}
+  rows: |
+    {"s":"a;b","n":5}
+    {"s":"c;d","n":6}
+
+backslashes stay in a file that shows only later that it doubles its quotes:
+  options: {schema: p STRING}
+  files: {1.csv: "\"a\\\\b\"\n1\n2\n3\n4\n5\n6\n7\n8\n9\n10\n11\n12\n\"\"\"\"\"x\"\n"}
+  select: [p]
+  rows: |
+    {"p":"a\\\\b"}
+    {"p":"1"}
+    {"p":"2"}
+    {"p":"3"}
+    {"p":"4"}
+    {"p":"5"}
+    {"p":"6"}
+    {"p":"7"}
+    {"p":"8"}
+    {"p":"9"}
+    {"p":"10"}
+    {"p":"11"}
+    {"p":"12"}
+    {"p":"\"\"x"}
+  warnings: [quoted as spreadsheets save CSV]
+
+they stay in a file with CRLF, a byte-order mark or a lone backslash:
+  files:
+    1.csv: "p\r\n\"a\\\\b\"\r\n"
+    2.csv: "\uFEFFp\n\"c\\\\d\"\n"
+    3.csv: "p\n\"e\\\\f\"\n\"g\\h\"\n"
+  rows: |
+    {"p":"a\\\\b"}
+    {"p":"c\\\\d"}
+    {"p":"e\\\\f"}
+    {"p":"g\\h"}
+  warnings: [quoted as spreadsheets save CSV]
+
+an escaped quote shows that they are escapes, also with CRLF:
+  files: {1.csv: "p\r\n\"a\\\\b\"\r\n\"\\\"x\\\" y\"\r\n"}
+  rows: |
+    {"p":"a\\b"}
+    {"p":"\"x\" y"}
+
+a file that shows nothing is read as Spark reads it, which is told of:
+  files: {1.csv: "p\n\"a\\\\b\"\n"}
+  rows: |
+    {"p":"a\\b"}
+  warnings: [two backslashes in a quoted cell are read as one]
 
 an unnamed first column and a list in one column are no titles:
   files: {1.csv: ",v\nx,y\nz,w\n", 2.csv: "v\np|q\nr|s\n"}

@@ -61,6 +61,15 @@ std::string UnendedLine(storage::FileSystem& files, const storage::FileInfo& inf
   return "";
 }
 
+bool IsBetweenLines(storage::FileSystem& files, const storage::FileInfo& info,
+                    const TextEncoding& encoding, int64_t offset) {
+  const auto file = files.Open(info.path);
+  if (!encoding.Of(*file).IsPlain(info)) return false;
+  std::string around(std::min<int64_t>(3, info.size - offset + 1), '\0');
+  file->ReadAt(offset - 1, around);
+  return around[0] == '\n' || around[1] == '\n' || around.substr(1) == "\r\n";
+}
+
 TextPart::TextPart(storage::FileSystem& files, const FilePart& part, const TextEncoding& encoding,
                    bool whole_lines)
     : info_(part.file),

@@ -40,6 +40,10 @@ int64_t LineStart(const storage::ReadableFile& file, int64_t offset, int64_t lim
 /// What follows a plain file's last line break; empty if that is longer than a record may be.
 std::string UnendedLine(storage::FileSystem& files, const storage::FileInfo& info);
 
+/// Whether the file is plain, and `offset`, which lies within it, is at either end of a line break.
+bool IsBetweenLines(storage::FileSystem& files, const storage::FileInfo& info,
+                    const TextEncoding& encoding, int64_t offset);
+
 inline constexpr const char* kLastLineCutShort = "its last line is cut short";
 
 /// The lines that start within a part of a file.

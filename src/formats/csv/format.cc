@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "formats/csv/cells.h"
+#include "formats/csv/quoting.h"
 #include "formats/csv/reader.h"
 #include "formats/csv/spellings.h"
 #include "formats/inferred_types.h"
@@ -23,6 +24,7 @@ class CsvFormat final : public FileFormat {
       : files_(engine.files()),
         encoding_(spec.options),
         options_(WithDefaults(spec), spec.settings),
+        quotings_(files_, encoding_, options_),
         infer_types_(spec.infer_types),
         only_numbers_(spec.only_numbers),
         schema_given_(spec.schema_given),
@@ -50,6 +52,12 @@ class CsvFormat final : public FileFormat {
     const bool cut =
         last.open_quote() || (!ends_a_cell && last.cells().size() < HeadOf(file).cells.size());
     return cut ? kLastLineCutShort : "";
+  }
+
+  bool ResumesAt(const storage::FileInfo& file, int64_t offset) const override {
+    if (options_.multi_line || !IsBetweenLines(files_, file, encoding_, offset)) return false;
+    return OfWholeRecords({file, offset, file.size}, HeadOf(file)).begin <=
+           LineStart(*files_.Open(file.path), offset, file.size);
   }
 
   Schema Infer(const FilePart& part) const override {
@@ -108,7 +116,9 @@ class CsvFormat final : public FileFormat {
 
  private:
   CsvHead HeadOf(const storage::FileInfo& file) const {
-    return {{files_, {file, 0, file.size}, encoding_}, options_};
+    CsvHead head({files_, {file, 0, file.size}, encoding_}, options_);
+    head.quoting = [this, file] { return quotings_.Of(file); };
+    return head;
   }
 
   /// Moves an end of `part` that lies within a quoted cell to the end of that record.
@@ -126,6 +136,12 @@ class CsvFormat final : public FileFormat {
             part.end) {
       throw Error("CSV_FORM_AMBIGUOUS", "a very long quoted cell spans lines at byte {}", part.end)
           .Hint("set multiLine => true");
+    }
+    if (records.dropped_backslash() && !has_noted_backslash_.exchange(true)) {
+      Warn(
+          fmt::format("{}: two backslashes in a quoted cell are read as one, as Spark writes and "
+                      "reads CSV; set escape => '{}' if both are text, or escape => '\\\\' if not",
+                      part.file.path, options_.quote));
     }
     const std::string needed = records.OptionsForSpark();
     if (needed.empty() || has_noted_quoting_.exchange(true)) return;
@@ -179,6 +195,7 @@ class CsvFormat final : public FileFormat {
   storage::FileSystem& files_;
   TextEncoding encoding_;
   CsvOptions options_;
+  mutable CsvQuotings quotings_;
   bool infer_types_;
   bool only_numbers_;
   bool schema_given_;
@@ -187,6 +204,7 @@ class CsvFormat final : public FileFormat {
   std::string hints_;
   mutable std::atomic<bool> has_advised_ = false;
   mutable std::atomic<bool> has_noted_quoting_ = false;
+  mutable std::atomic<bool> has_noted_backslash_ = false;
 };
 
 }  // namespace

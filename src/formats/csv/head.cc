@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats/csv/cells.h"
+#include "formats/csv/spellings.h"
 #include "types/number_text.h"
 
 namespace headrace::formats {
@@ -22,8 +23,34 @@ struct Shape {
   size_t cells = 0;
   size_t filled = 0;
   bool starts_filled = false;
+  /// An empty cell follows one that is not.
+  bool has_inner_gap = false;
   bool has_number = false;
+  /// A number, a date or an amount, in any spelling.
+  bool has_figure = false;
+  /// Cells such as 1,5, and others with a comma.
+  size_t decimal_commas = 0;
+  size_t other_commas = 0;
 };
+
+bool IsFigure(std::string_view cell) {
+  return IsAmount(cell) || (cell.find_first_of("0123456789") != cell.npos &&
+                            cell.find_first_not_of("0123456789+-.,:/ TZ") == cell.npos);
+}
+
+Shape ShapeOf(std::span<const std::string_view> cells, std::string_view null_value) {
+  Shape shape{.cells = cells.size(), .starts_filled = cells[0] != null_value};
+  for (const std::string_view cell : cells) {
+    shape.has_inner_gap |= cell == null_value && shape.filled > 0;
+    shape.filled += cell != null_value;
+    const bool is_number = ParseDouble(cell).has_value(), is_figure = is_number || IsFigure(cell);
+    shape.has_number |= is_number;
+    shape.has_figure |= is_figure;
+    if (const auto commas = std::ranges::count(cell, ','))
+      ++(commas == 1 && is_figure ? shape.decimal_commas : shape.other_commas);
+  }
+  return shape;
+}
 
 std::vector<Shape> ShapesOf(std::span<const Sample> samples, CsvOptions options,
                             std::string_view separator) {
@@ -34,11 +61,7 @@ std::vector<Shape> ShapesOf(std::span<const Sample> samples, CsvOptions options,
     tokenizer.Cut(sample.text);
     if (!tokenizer.is_sound() && options.may_double_quotes)
       tokenizer.Cut(sample.text, options.quote);
-    const auto cells = tokenizer.cells();
-    shapes.push_back({cells.size(), cells.size() - std::ranges::count(cells, options.null_value),
-                      cells[0] != options.null_value, std::ranges::any_of(cells, [](auto cell) {
-                        return ParseDouble(cell).has_value();
-                      })});
+    shapes.push_back(ShapeOf(tokenizer.cells(), options.null_value));
   }
   return shapes;
 }
@@ -67,11 +90,17 @@ std::string_view NamedSeparator(std::string_view line) {
   return names ? line.substr(4) : "";
 }
 
-/// Whether `other` cuts the first record into more cells; without a header, all into as many.
+bool IsEven(std::span<const Shape> shapes) {
+  return std::ranges::all_of(shapes, [&](auto& shape) { return shape.cells == shapes[0].cells; });
+}
+
+/// Whether `other` cuts the first record into more cells, and without a header all into as many; or
+/// cuts all alike, and leaves commas in numbers.
 bool CutsBetter(std::span<const Shape> other, std::span<const Shape> own, bool header) {
-  return other[0].cells > own[0].cells && (header || std::ranges::all_of(other, [&](auto& shape) {
-                                             return shape.cells == other[0].cells;
-                                           }));
+  if (other[0].cells > own[0].cells) return header || IsEven(other);
+  return other[0].cells > 1 && IsEven(other) &&
+         std::ranges::any_of(other, &Shape::decimal_commas) &&
+         (!IsEven(own) || std::ranges::none_of(other, &Shape::other_commas));
 }
 
 /// The record that is the header, if the first is a title; else 0. A title of one cell takes
@@ -80,7 +109,12 @@ size_t HeaderAfterTitle(std::span<const Shape> shapes, bool is_guess) {
   const Shape& first = shapes[0];
   for (size_t i = 1; i < shapes.size(); ++i) {
     const Shape& shape = shapes[i];
-    if (shape.filled <= std::max<size_t>(first.filled, 1) || shape.has_number) continue;
+    if (shape.filled <= std::max<size_t>(first.filled, 1)) continue;
+    // No header names only one of so many columns, but a header may have years for names.
+    if (!is_guess && first.filled == 1 && first.has_inner_gap && first.cells > 2 &&
+        shape.filled > 2 && shape.cells == first.cells)
+      return i;
+    if (shape.has_number) continue;
     const Shape* next = i + 1 < shapes.size() ? &shapes[i + 1] : nullptr;
     if (next ? next->cells != shape.cells : i > 1 && first.cells == 1) continue;
     const bool is_lone = first.filled == 0 || (first.filled == 1 && first.starts_filled);
@@ -94,12 +128,24 @@ size_t HeaderAfterTitle(std::span<const Shape> shapes, bool is_guess) {
   return 0;
 }
 
-/// Whether the first record has gaps and the second is the only one without numbers. A header with
-/// an unnamed column may look the same.
-bool MayBeWideTitle(std::span<const Shape> shapes) {
-  return shapes.size() > 3 && shapes[0].starts_filled && shapes[0].filled < shapes[1].filled &&
-         shapes[0].cells == shapes[1].cells && shapes[1].filled == shapes[1].cells &&
-         !shapes[1].has_number && std::ranges::all_of(shapes.subspan(2), &Shape::has_number);
+/// The first record that is full and has no number, if those above it have gaps; else 0. The gaps
+/// at the start of a header are those of an index, as pandas writes it.
+size_t FirstFullRecord(std::span<const Shape> shapes) {
+  if (!shapes[0].has_inner_gap) return 0;
+  const auto full =
+      std::ranges::find_if(shapes, [](const Shape& shape) { return shape.filled == shape.cells; });
+  if (full == shapes.end() || full->has_figure || full->cells != shapes[0].cells) return 0;
+  const bool has_rows_above = std::ranges::any_of(
+      shapes.begin() + 1, full,
+      [&](const Shape& shape) { return shape.has_number && shape.filled > shapes[0].filled; });
+  return has_rows_above ? 0 : full - shapes.begin();
+}
+
+/// Whether there are records, and each has a number or a date, unless it is empty.
+bool AllHaveFigures(std::span<const Shape> shapes) {
+  return std::ranges::any_of(shapes, &Shape::has_figure) &&
+         std::ranges::all_of(
+             shapes, [](const Shape& shape) { return shape.has_figure || shape.filled == 0; });
 }
 
 /// Advice if a space follows each separator of the header.
@@ -144,9 +190,11 @@ void Advise(std::span<const Sample> samples, const CsvOptions& options, CsvHead&
   }
   if (const size_t header = options.header ? HeaderAfterTitle(own, /*is_guess=*/false) : 0)
     return title_advice(header, "");
-  if (options.header && !options.skip_rows_given && MayBeWideTitle(own)) {
-    title_advice(1, "");
-    return head.deciding_option.clear();
+  if (const size_t header = options.header && !options.skip_rows_given ? FirstFullRecord(own) : 0) {
+    title_advice(header, "");
+    // Above nothing but text, a header with an unnamed column looks the same.
+    if (!AllHaveFigures(std::span(own).subspan(header + 1))) head.deciding_option.clear();
+    return;
   }
   head.advice = SpaceAdvice(head.cells, options);
 }

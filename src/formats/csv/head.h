@@ -30,6 +30,8 @@ struct CsvHead {
   bool names_separator = false;
   /// As CsvRecords has it after the first records.
   bool doubles_quotes = false;
+  /// For CsvRecords::set_file_quoting. May be empty.
+  std::function<CsvQuoting()> quoting;
 };
 
 /// What each cell is read as, by position: `columns`, and those of `ignored` where the header's

@@ -181,6 +181,7 @@ std::unique_ptr<kernel::BatchReader> ReadCsv(TextPart part, const CsvHead& head,
 CsvRecords DataRecords(TextPart& part, const CsvHead& head, const CsvOptions& options) {
   CsvRecords records(part, options, head.cells.size());
   records.set_doubles_quotes(head.doubles_quotes);
+  records.set_file_quoting(head.quoting);
   if (head.lines_skipped > 0) {
     records.SkipLines(head.lines_skipped - part.LinesBefore(head.lines_skipped));
   }

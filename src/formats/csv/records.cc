@@ -1,6 +1,7 @@
 #include "formats/csv/records.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace headrace::formats {
 namespace {
@@ -60,6 +61,11 @@ size_t CsvRecords::CutQuoted() {
   const size_t line_size = text_.size();
   const auto fits = [&] { return width_ == 0 || tokenizer_.cells().size() == width_; };
   const bool is_sound = tokenizer_.is_sound(), was_fitting = is_sound && fits();
+  if (is_sound && options_.may_double_quotes && !doubled_quotes_ && ask_quoting_) {
+    const CsvQuoting quoting = std::exchange(ask_quoting_, nullptr)();
+    doubled_quotes_ = quoting == CsvQuoting::kDoubled;
+    dropped_backslash_ = quoting == CsvQuoting::kUnknown;
+  }
   // Spark writes no backslash in quotes but to escape with it.
   const bool may_be_sparks = was_fitting && !tokenizer_.stray_escape() && !doubled_quotes_;
   if (is_sound && (!options_.may_double_quotes || may_be_sparks)) return line_size;

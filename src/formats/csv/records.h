@@ -1,11 +1,15 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "formats/bytes/text_part.h"
 #include "formats/csv/tokenizer.h"
 
 namespace headrace::formats {
+
+/// How a file writes a quote within a quoted cell: after a backslash, as Spark does, or twice.
+enum class CsvQuoting { kUnknown, kEscaped, kDoubled };
 
 /// Walks the records of a CSV file, passing over blank lines and comments. A record is read as
 /// Spark reads it, unless it is sound only as RFC 4180 reads it, or the file has shown such
@@ -30,6 +34,10 @@ class CsvRecords {
   /// Whether the file has shown that it doubles its quotes, so that a backslash escapes nothing.
   bool doubles_quotes() const { return doubled_quotes_; }
   void set_doubles_quotes(bool known) { doubled_quotes_ = known; }
+  /// `quoting` is asked, once, when a record is sound both ways and the two differ.
+  void set_file_quoting(std::function<CsvQuoting()> quoting) { ask_quoting_ = std::move(quoting); }
+  /// Whether a backslash was taken for an escape in a file that does not show its quoting.
+  bool dropped_backslash() const { return dropped_backslash_; }
   /// Whether a quote was still open where the part ended.
   bool ended_in_quote() const { return ended_in_quote_; }
 
@@ -45,6 +53,8 @@ class CsvRecords {
   CsvTokenizer tokenizer_;
   std::string_view text_;
   int64_t line_ = 0;
+  std::function<CsvQuoting()> ask_quoting_;
+  bool dropped_backslash_ = false;
   bool doubled_quotes_ = false;
   bool joined_lines_ = false;
   bool ended_in_quote_ = false;

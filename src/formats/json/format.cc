@@ -25,6 +25,10 @@ class JsonFormat final : public FileFormat {
     return kLastLineCutShort;
   }
 
+  bool ResumesAt(const storage::FileInfo& file, int64_t offset) const override {
+    return !rules_.options.multi_line && IsBetweenLines(files_, file, encoding_, offset);
+  }
+
   Schema Infer(const FilePart& part) const override {
     TextPart text = Open(part);
     JsonRecords records(text, rules_.options);

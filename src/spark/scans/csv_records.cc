@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "formats/csv/head.h"
+#include "formats/csv/quoting.h"
 #include "spark/scans/records.h"
 
 // Spark cuts records into cells of text, by position. The header of each file says where they go.
@@ -67,9 +68,11 @@ void CheckQuoting(const FileSet& set, const connectors::ListedFile& file,
   constexpr int kRecordsMax = 10'000;
   const CsvOptions options = OptionsOf(set);
   if (!options.may_double_quotes && !options.may_join_lines) return;
-  formats::TextPart text(set.engine().files(), {file.info, 0, file.info.size},
-                         formats::TextEncoding(set.options().all));
+  const formats::TextEncoding encoding(set.options().all);
+  formats::TextPart text(set.engine().files(), {file.info, 0, file.info.size}, encoding);
   formats::CsvRecords records(text, options, head.cells.size());
+  records.set_file_quoting(
+      [&] { return formats::CsvQuotings(set.engine().files(), encoding, options).Of(file.info); });
   records.SkipLines(options.skip_rows);
   for (int count = 0; count < kRecordsMax && records.Next();) ++count;
   if (const std::string needed = records.OptionsForSpark(); !needed.empty()) {
