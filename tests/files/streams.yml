@@ -122,3 +122,108 @@ a file that only looks cut short is read by the next update:
       warnings: [1 cell instead of 2, in/2.csv is left for a later update]
     - files: {2.csv: "a,b\n2,y\n3"}
       warnings: [in/2.csv is left for a later update]
+
+the rest of a file that was read while it looked cut short is read when it comes:
+  options: {schema: "a INT, b STRING", header: true}
+  updates:
+    - files: {1.csv: "a,b\n1,x\n2"}
+      warnings: [left for a later update]
+    - rows: "{\"a\":1,\"b\":\"x\"}\n{\"a\":2}\n"
+      warnings: [1 cell instead of 2]
+    - files: {1.csv: "a,b\n1,x\n2\r\n3,y\n"}
+      rows: "{\"a\":3,\"b\":\"y\"}\n"
+    - files: {1.csv: "a,b\n1,x\n2\r\n3,y\n4,z\n"}
+      warnings: [not read again]
+
+such a file is not read again if its earlier bytes have changed:
+  options: {schema: a INT}
+  updates:
+    - files: {1.json: '{"a": 1'}
+      warnings: [left for a later update]
+    - rows: "{}\n"
+      warnings: [malformed]
+    - files: {1.json: "{\"a\": 2\n{\"a\": 3}"}
+      warnings: [not read again]
+
+it stops the stream if a quoted cell goes on:
+  options: {schema: "a INT, b STRING"}
+  updates:
+    - files: {1.csv: "1,x\n2,\"y"}
+      warnings: [left for a later update]
+    - rows: "{\"a\":1,\"b\":\"x\"}\n{\"a\":2,\"b\":\"y\"}\n"
+      warnings: [not closed]
+    - files: {1.csv: "1,x\n2,\"y\nz\"\n3,w\n"}
+      error: [FULL_REFRESH_NEEDED, 1.csv has grown]
+
+options that would infer other types stop the stream:
+  updates:
+    - files: {1.json: '{"s": {"x": 1.5}, "t": "2024-01-31T00:00:00Z"}'}
+      rows: "{\"s\":{\"x\":1.5},\"t\":\"2024-01-31T00:00:00Z\"}\n"
+    - options: {primitivesAsString: true}
+      error: [CF_STORED_SCHEMA_DIFFERS, primitivesAsString, s.x from DOUBLE to STRING]
+    - options: {prefersDecimal: true}
+      error: [prefersDecimal, s.x from DOUBLE to DECIMAL]
+    - options: {inferTimestamp: true}
+      error: [inferTimestamp, t from STRING to TIMESTAMP]
+    - options: {inferTimestamp: true, schemaHints: t TIMESTAMP, rescuedDataColumn: r}
+      files: {2.json: '{"s": {"x": 2.5}}'}
+      columns: s:struct<x:double>,t:timestamp,r:string
+      rows: "{\"s\":{\"x\":2.5}}\n"
+    - options: {schemaEvolutionMode: addNewColumnsWithTypeWidening, allowComments: true}
+
+options that would infer other columns stop the stream:
+  updates:
+    - files: {1.csv: "a,b\n1,x\n"}
+      rows: "{\"a\":1,\"b\":\"x\"}\n"
+    - options: {header: false}
+      error: [CF_STORED_SCHEMA_DIFFERS, header, a is not found]
+    - options: {sep: "|"}
+      error: [CF_STORED_SCHEMA_DIFFERS, sep]
+    - options: {format: text}
+      error: [CF_STORED_SCHEMA_DIFFERS, format]
+
+so does another row tag:
+  updates:
+    - files: {1.xml: "<r><x><a>1</a></x><y><b>2</b></y></r>"}
+      options: {rowTag: x}
+      rows: "{\"a\":1}\n"
+    - options: {rowTag: y}
+      error: [CF_STORED_SCHEMA_DIFFERS, rowTag]
+
+options follow files that have changed their form and kept their columns:
+  updates:
+    - files: {1.csv: "a,b\n1,x\n"}
+      rows: "{\"a\":1,\"b\":\"x\"}\n"
+    - files: {2.csv: "a;b\n2;y\n-;z\n"}
+      options: {sep: ;, nullValue: "-"}
+      rows: "{\"a\":2,\"b\":\"y\"}\n{\"b\":\"z\"}\n"
+
+changed options are judged by the first files that there are:
+  updates:
+    - files: {1.csv: "a\n1\n"}
+      options: {format: csv, inferColumnTypes: false}
+      rows: "{\"a\":\"1\"}\n"
+    - files: {1.csv: null}
+      options: {format: csv}
+    - files: {2.csv: "a\n2\n"}
+      options: {format: csv}
+      error: [inferColumnTypes, a from STRING to INT]
+
+partition columns come and go:
+  updates:
+    - files: {x=1/y=2/1.csv: "a\n1\n"}
+      options: {partitionColumns: x}
+      rows: "{\"a\":1,\"x\":1}\n"
+    - files: {x=3/y=4/2.csv: "a\n2\n"}
+      options: {partitionColumns: y}
+      rows: "{\"a\":2,\"y\":4}\n"
+    - files: {x=5/y=6/3.csv: "a\n3\n"}
+      options: {partitionColumns: x}
+      rows: "{\"a\":3,\"x\":5}\n"
+    - files: {x=7/y=8/4.csv: "a\n4\n"}
+      rows: "{\"a\":4,\"x\":7,\"y\":8}\n"
+    - files: {x=7/y=8/5.csv: "a\n5\n"}
+      options: {partitionColumns: ""}
+      rows: "{\"a\":5}\n"
+    - files: {x=7/y=8/6.csv: "a\n6\n"}
+      rows: "{\"a\":6,\"x\":7,\"y\":8}\n"

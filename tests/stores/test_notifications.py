@@ -47,6 +47,18 @@ class Landing:
         return self.project.column("SELECT n FROM t ORDER BY n")
 
 
+def backdate(project, key, millis):
+    """Moves a time in the stream's position into the past."""
+    manifest = max(project.table_path("t").glob("_headrace/*/*/*.json"))
+    text, count = re.subn(
+        rf'({key}\\?":\s*)(\d+)',
+        lambda found: f"{found[1]}{int(found[2]) - millis}",
+        manifest.read_text(),
+    )
+    assert count == 1
+    manifest.write_text(text)
+
+
 @pytest.fixture
 def landing(project, moto):
     return Landing(project, moto)
@@ -75,15 +87,7 @@ def test_it_lists_again_when_messages_may_have_expired_or_were_about_other_paths
     assert landing.update() == [1]
     landing.put("in/a/2.json", n=2)
     assert landing.update() == [1]
-    # As if the last update had been five days ago.
-    manifest = max(project.table_path("t").glob("_headrace/*/*/*.json"))
-    text, count = re.subn(
-        r'(drainedAt\\?":\s*)(\d+)',
-        lambda found: f"{found[1]}{int(found[2]) - 5 * 86_400_000}",
-        manifest.read_text(),
-    )
-    assert count == 1
-    manifest.write_text(text)
+    backdate(project, "drainedAt", 5 * 86_400_000)
     assert landing.update() == [1, 2]
     landing.put("in/a/3.json", n=3)
     landing.define(", pathGlobFilter => '*.json'")
@@ -102,3 +106,20 @@ def test_messages_outlive_a_failure_and_may_be_repeated_wrapped_or_strange(proje
     assert landing.update() == [1, 2]
     landing.send("hello")
     assert landing.update() == [1, 2, 3]
+
+
+def test_streams_that_share_a_queue_lose_no_file(project, landing):
+    other = STREAM.format(landing.bucket, landing.queue, "").replace("TABLE t", "TABLE u")
+    project.write("other.sql", other)
+    landing.notify()
+    for n in (1, 2, 3):
+        landing.put(f"in/a/{n}.json", n=n)
+        assert landing.update() == project.column("SELECT n FROM u ORDER BY n") == [1, 2, 3][:n]
+
+
+def test_it_lists_each_hour_for_what_another_reader_took(project, landing):
+    landing.put("in/a/1.json", n=1)
+    assert landing.update() == [1]
+    landing.put("in/a/2.json", n=2)
+    backdate(project, "listedAt", 3_600_000)
+    assert landing.update() == [1, 2]

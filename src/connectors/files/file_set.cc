@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <set>
 
 #include "base/error.h"
 #include "base/log.h"
@@ -63,9 +64,19 @@ void CheckUntyped(const FileSet& set) {
   const std::vector<std::string> changes =
       TypeChanges(set.DataColumns(set.file_schema()), set.DataColumns(untyped));
   if (changes.empty()) return;
-  throw Error(kStoredSchemaHasTypes,
+  throw Error(kStoredSchemaDiffers,
               "inferColumnTypes is false, which would change the stored schema of {}: {}",
               set.spec().path, NameSome(changes));
+}
+
+/// Whether `schema` has just the partition columns that the options name, if they name any.
+bool HasPartitionsOf(const FileSchema& schema, const SourceOptions& options) {
+  if (!options.partition_columns) return true;
+  using Names = std::set<std::string, LessIgnoreCase>;
+  const Names named(options.partition_columns->begin(), options.partition_columns->end());
+  return named.size() == schema.partitions.size() &&
+         std::ranges::all_of(schema.partitions,
+                             [&](const Field& column) { return named.contains(column.name); });
 }
 
 }  // namespace
@@ -96,6 +107,8 @@ FileSet::FileSet(const kernel::Engine& engine, FileSourceSpec spec)
 
   rescues_ = !options_.rescued_column.empty() && format_->FixedSchema().empty();
   if (stored && !options_.infer_types) CheckUntyped(*this);
+  if (stored) FollowOptions(*stored);
+  if (!stored && keeps_history) unrecorded_options_ = options_.Shaping();
   schema_ = DataColumns(file_schema_);
   if (schema_.empty()) {
     throw Error("UNABLE_TO_INFER_SCHEMA", "{} has no {} data to infer a schema from", path_,
@@ -111,21 +124,77 @@ FileSet::FileSet(const kernel::Engine& engine, FileSourceSpec spec)
 std::optional<FileSchema> FileSet::StoredSchema() {
   storage::FileSystem& files = engine_.files();
   std::optional<FileSchema> own = LoadSchema(files, spec_.schema_folder);
-  auto inherited =
-      InheritSchema(files, spec_.schema_folder, origin_, options_.format, own, options_.listing);
+  auto inherited = InheritSchema(files, spec_.schema_folder, origin_, options_.format,
+                                 options_.Shaping(), own, options_.listing);
   inferred_ = inherited.has_value();
   return inherited ? inherited : own;
+}
+
+void FileSet::FollowOptions(const FileSchema& stored) {
+  const Options now = options_.Shaping();
+  const std::vector<Options> fitting = LoadShapingOptions(engine_.files(), spec_.schema_folder);
+  const Options& before = fitting.empty() ? now : fitting.back();
+  const bool has_partitions = HasPartitionsOf(stored, options_) &&
+                              before.Get("partitionColumns") == now.Get("partitionColumns");
+  if (has_partitions && std::ranges::count(fitting, now) > 0) return;
+  if (has_partitions && fitting.empty()) {
+    unrecorded_options_ = now;
+    return;
+  }
+  const ListedFiles sample = Sample(FilesAtHand());
+  if (sample.empty()) return;  // The first files will tell.
+  const FileSchema was = InferWith(before, before.Text("format", stored.format), sample);
+  const FileSchema is = InferWith(now, file_schema_.format, sample);
+  if (!has_partitions) {
+    file_schema_.partitions = is.partitions;
+    for (Field& column : file_schema_.partitions) {
+      for (const Schema* known : {&stored.data, &stored.partitions}) {
+        if (const auto at = FindField(*known, column.name)) column.type = (*known)[*at].type;
+      }
+    }
+  }
+  Schema columns = DataColumns(file_schema_);
+  // That column is there only while some record is malformed.
+  const std::string corrupt = before.Text("columnNameOfCorruptRecord", "_corrupt_record");
+  std::erase_if(columns, [&](const Field& column) { return column.name == corrupt; });
+  const std::vector<std::string> changes =
+      ReshapedFields(columns, DataColumns(was), DataColumns(is));
+  if (!changes.empty()) {
+    throw Error(kStoredSchemaDiffers, "the change of {} would change the stored schema of {}: {}",
+                ChangedOptions(before, now), spec_.path, NameSome(changes));
+  }
+  unrecorded_options_ = now;
+  if (file_schema_ == stored) return;
+  ++file_schema_.number;
+  inferred_ = true;
+}
+
+FileSchema FileSet::InferWith(Options shaping, const std::string& format,
+                              const ListedFiles& files) const {
+  if (options_.evolution == Evolution::kAddNewColumnsWithTypeWidening)
+    shaping.Set("prefersDecimal", "true");
+  const SourceOptions options({.options = shaping});
+  formats::FormatSpec spec = FormatSpec(shaping);
+  spec.infer_types = options.infer_types;
+  const auto reader = formats::FormatNamed(format).make(engine_, spec);
+  FileSchema schema{
+      .partitions = InferPartitions(files, options, options.infer_types, spec_.settings.dialect)};
+  try {
+    schema.data = Infer(*reader, files, /*parallel=*/true, /*skips_misfits=*/true);
+  } catch (const Error& error) {
+    if (!error.Is("UNABLE_TO_INFER_SCHEMA")) throw;
+  }
+  return schema;
 }
 
 void FileSet::MakeFormat() {
   const formats::FormatKind& kind = formats::FormatNamed(file_schema_.format);
   options_.CheckNames(kind);
   file_schema_.format = kind.name;
-  format_ = kind.make(engine_, FormatSpec());
+  format_ = kind.make(engine_, FormatSpec(options_.all));
 }
 
-formats::FormatSpec FileSet::FormatSpec() const {
-  Options options = options_.all;
+formats::FormatSpec FileSet::FormatSpec(Options options) const {
   for (const char* option : {Rebase::kOption, Rebase::kInt96Option}) {
     const auto setting =
         spec_.configuration.Get(fmt::format("spark.sql.{}.{}InRead", file_schema_.format, option));
@@ -184,7 +253,7 @@ Schema FileSet::InferData(std::span<const ListedFile> files, bool parallel) cons
 }
 
 Schema FileSet::InferNumbers(std::span<const ListedFile> files) const {
-  formats::FormatSpec spec = FormatSpec();
+  formats::FormatSpec spec = FormatSpec(options_.all);
   spec.infer_types = spec.only_numbers = true;
   try {
     return Infer(*formats::FormatNamed(file_schema_.format).make(engine_, spec), files, true);
@@ -195,7 +264,7 @@ Schema FileSet::InferNumbers(std::span<const ListedFile> files) const {
 }
 
 Schema FileSet::Infer(const formats::FileFormat& format, std::span<const ListedFile> files,
-                      bool parallel) const {
+                      bool parallel, bool skips_misfits) const {
   std::vector<formats::FilePart> parts;
   for (const ListedFile& file : files)
     std::ranges::move(format.Cut(file.info), std::back_inserter(parts));
@@ -203,8 +272,8 @@ Schema FileSet::Infer(const formats::FileFormat& format, std::span<const ListedF
   const auto infer = [&](size_t i) {
     try {
       drafts[i] = format.Infer(parts[i]);
-    } catch (const Error&) {
-      HandleReadError(parts[i].file);
+    } catch (const Error& error) {
+      if (!skips_misfits || error.Is(storage::kStorageError)) HandleReadError(parts[i].file);
     }
   };
   if (parallel) {
@@ -243,6 +312,15 @@ std::string FileSet::Describe() const {
 ListedFiles FileSet::List(const ListingHooks& hooks) const {
   return ListFiles(engine_.files(), path_, options_.listing, /*must_match=*/!spec_.streaming,
                    hooks);
+}
+
+ListedFiles FileSet::FilesAtHand() const {
+  try {
+    return List();
+  } catch (const Error& error) {
+    if (error.Is(storage::kPathNotFound)) return {};
+    throw;
+  }
 }
 
 void FileSet::HandleReadError(const storage::FileInfo& file) const {

@@ -27,8 +27,10 @@ class FileSet {
   const FileSchema& file_schema() const { return file_schema_; }
   /// Of a stream.
   const Origin& origin() const { return origin_; }
-  /// Whether `file_schema` was inferred or inherited here, and so is not stored yet.
+  /// Whether `file_schema` was inferred, inherited or changed here, and so is not stored yet.
   bool inferred() const { return inferred_; }
+  /// The options that shape the schema, if they fit it and are not stored with it yet.
+  const std::optional<Options>& unrecorded_options() const { return unrecorded_options_; }
 
   /// The columns from files and folders, then that of rescued values, then `_metadata`.
   const Schema& schema() const { return schema_; }
@@ -39,6 +41,8 @@ class FileSet {
 
   std::string Describe() const;
   ListedFiles List(const ListingHooks& hooks = {}) const;
+  /// The same, and none if the path is not found.
+  ListedFiles FilesAtHand() const;
   /// The first `data_columns()` of the schema that the source would have with `file_schema`.
   Schema DataColumns(const FileSchema& file_schema) const;
   /// The schema of what is in `files`. Works on the calling thread alone unless `parallel`.
@@ -57,9 +61,14 @@ class FileSet {
  private:
   std::optional<FileSchema> StoredSchema();
   void MakeFormat();
-  formats::FormatSpec FormatSpec() const;
-  Schema Infer(const formats::FileFormat& format, std::span<const ListedFile> files,
-               bool parallel) const;
+  formats::FormatSpec FormatSpec(Options options) const;
+  /// Fits `file_schema_`, which was stored, to options that have changed since. Throws if they
+  /// would infer other columns.
+  void FollowOptions(const FileSchema& stored);
+  /// What a set of shaping options infers, from those of `files` that it can read.
+  FileSchema InferWith(Options shaping, const std::string& format, const ListedFiles& files) const;
+  Schema Infer(const formats::FileFormat& format, std::span<const ListedFile> files, bool parallel,
+               bool skips_misfits = false) const;
   /// Fills in `file_schema_`, listing and reading files only for what the options leave open.
   void Discover();
   /// The newest complete files, within the limits of a stream's sample, oldest first.
@@ -73,6 +82,7 @@ class FileSet {
   std::unique_ptr<formats::FileFormat> format_;
   FileSchema file_schema_;
   bool inferred_ = false;
+  std::optional<Options> unrecorded_options_;
   bool rescues_ = false;
   Schema schema_;
   size_t data_columns_ = 0;

@@ -46,6 +46,8 @@ struct FileSourceSpec {
   std::string schema_folder;
   /// Where a folder lies on this machine, if it does, so that a stream can watch it. May be empty.
   std::function<std::optional<std::string>(const std::string& path)> local_path;
+  /// Where all streams of a warehouse note which queues they take messages from. May be empty.
+  std::string queues_folder;
 };
 
 /// Checks the options and settles the schema, which may read files but writes nothing. A streaming

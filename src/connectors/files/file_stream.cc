@@ -1,8 +1,8 @@
 #include "connectors/files/file_stream.h"
 
+#include <map>
 #include <mutex>
 #include <nlohmann/json.hpp>
-#include <set>
 #include <unordered_set>
 #include <utility>
 
@@ -15,6 +15,7 @@
 #include "connectors/files/schema_changes.h"
 #include "connectors/files/seen_files.h"
 #include "connectors/files/unfinished_files.h"
+#include "connectors/restarts.h"
 #include "dataflow/backlog.h"
 #include "storage/resolved_path.h"
 
@@ -22,6 +23,11 @@ namespace headrace::connectors {
 namespace {
 
 using Json = nlohmann::json;
+
+/// So much of one slice's files gets digests, which takes about a millisecond.
+constexpr int32_t kDigestedBytesMax = 8 << 20;
+/// Beyond that, a file that may grow is known again by so much of each end.
+constexpr int32_t kEndBytes = 4 << 10;
 
 /// Stops the reading of one slice when its files have fields that belong in the schema.
 class Evolver {
@@ -89,9 +95,9 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
         seen_(set_->engine().files(), set_->origin(), folder,
               position.value_or(dataflow::Position())),
         skips_existing_(!position && !set_->options().include_existing_files),
-        notifications_(Notifications::For(set_, JsonOf(position))),
+        notifications_(Notifications::For(set_, JsonOf(position), folder)),
         unfinished_(*set_, watch_.get(), JsonOf(position)),
-        has_reread_(JsonOf(position).contains(kOverwritten)) {
+        has_lost_versions_(JsonOf(position).contains(kOverwritten)) {
     Look();
   }
 
@@ -109,20 +115,21 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
     if (!std::exchange(skips_existing_, false) && files.empty() && !moves) return std::nullopt;
     if (set_->options().evolution == Evolution::kAddNewColumnsWithTypeWidening)
       WidenFor(*set_, files);
-    for (const ListedFile& file : files) has_reread_ |= seen_.Find(file.relative) != nullptr;
-    marked_.insert(marked_.end(), files.begin(), files.end());
+    for (const ListedFile& file : files)
+      has_lost_versions_ |= file.bytes_read == 0 && seen_.Find(file.relative);
     dataflow::Position end = seen_.Add(std::exchange(marked_, {}));
     Json json = Json::object();
     if (notifications_) notifications_->Record(json, next_ == waiting_.size());
     unfinished_.Record(json);
-    if (has_reread_) json[kOverwritten] = true;
+    if (has_lost_versions_) json[kOverwritten] = true;
     end.json = json.dump();
     return dataflow::Slice{FileTable(set_, files, HandlerFor(files)), std::move(end)};
   }
 
   std::map<std::string, int64_t> Outstanding() const override {
     int64_t bytes = 0;
-    for (const ListedFile& file : std::span(waiting_).subspan(next_)) bytes += file.info.size;
+    for (const ListedFile& file : std::span(waiting_).subspan(next_))
+      bytes += file.info.size - file.bytes_read;
     return {{"numFilesOutstanding", waiting_.size() - next_}, {"numBytesOutstanding", bytes}};
   }
 
@@ -152,15 +159,14 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
     std::unordered_set<std::string> names;
     for (ListedFile& file : found) {
       if (!names.insert(seen_.NameOf(file.relative)).second) continue;
-      const SeenFiles::Stamp* stamp = seen_.Find(file.relative);
-      const bool resized = stamp && stamp->size != file.info.size;
-      if (!stamp || set_->options().allow_overwrites) {
-        (skips_existing_ ? marked_ : waiting_).push_back(std::move(file));
-        continue;
+      const FileStamp* stamp = seen_.Find(file.relative);
+      if (skips_existing_) {
+        marked_.push_back({file.relative, {file.info.size, file.info.modified_micros}});
+      } else if (!stamp || set_->options().allow_overwrites) {
+        waiting_.push_back(std::move(file));
+      } else {
+        MeetAgain(std::move(file), *stamp, changed);
       }
-      if (told_of_.insert(file.info.path).second) changed.push_back(file.info.path);
-      // A new time alone, as a copy of the folder gives, is not told of for ever.
-      if (!resized) marked_.push_back(std::move(file));
     }
     if (changed.empty()) return;
     Warn(
@@ -169,11 +175,36 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
                     NameSome(changed)));
   }
 
+  /// For a file that was read, and has another size or time. Adds it to `changed` if it is to be
+  /// warned of.
+  void MeetAgain(ListedFile file, FileStamp stamp, std::vector<std::string>& changed) {
+    const auto [entry, is_first] = compared_.try_emplace(file.info.path);
+    auto& [last, change] = entry->second;
+    const bool was_harmless =
+        is_first || change == FileChange::kNone || change == FileChange::kContinued;
+    if (!last.HasSizeAndTime(file.info)) {
+      change = ChangeSince(stamp, set_->engine().files(), file.info);
+      last = {file.info.size, file.info.modified_micros};
+    }
+    if (change == FileChange::kContinued) {
+      if (const std::string why = WhyNotResumed(*set_, file, stamp); !why.empty())
+        throw Error(kFullRefreshNeeded, "{}", why);
+      file.bytes_read = stamp.size;
+      return waiting_.push_back(std::move(file));
+    }
+    if (change != FileChange::kNone && was_harmless) changed.push_back(file.info.path);
+    if (change == FileChange::kOverwritten) return;
+    // A new time alone, as a copy of the folder gives, is not looked into for ever.
+    has_lost_versions_ |= change == FileChange::kUnknown;
+    stamp.modified_micros = file.info.modified_micros;
+    marked_.push_back({file.relative, stamp});
+  }
+
   /// The files that are new or changed. Unless `whole`, a watch may spare most of the looking.
   ListedFiles ListUnseen(bool whole) {
     ListingHooks hooks{.wanted = [&](const storage::FileInfo& file, std::string_view relative) {
-      const SeenFiles::Stamp* stamp = seen_.Find(relative);
-      return !stamp || stamp->size != file.size || stamp->modified_micros != file.modified_micros;
+      const FileStamp* stamp = seen_.Find(relative);
+      return !stamp || !stamp->HasSizeAndTime(file);
     }};
     if (notifications_) return notifications_->Look(hooks);
     if (!watch_) return set_->List(hooks);
@@ -185,16 +216,28 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
     return found;
   }
 
-  /// The next complete files: at least one, and no more than the rate limits allow.
+  /// Marks the next complete files: at least one, and no more than the rate limits allow.
   ListedFiles TakeFiles() {
     const SourceOptions& options = set_->options();
     ListedFiles files;
+    // In an object store a digest would take a second request.
+    int32_t digest_bytes_left = set_->origin().folder.starts_with('/') ? kDigestedBytesMax : 0;
     for (int64_t bytes = 0;
          next_ < waiting_.size() && std::ssize(files) < options.trigger_files_max; ++next_) {
       ListedFile& file = waiting_[next_];
       if (!files.empty() && file.info.size > options.trigger_bytes_max - bytes) break;
-      if (unfinished_.Holds(file)) continue;
-      bytes += file.info.size;
+      const UnfinishedFiles::State state = unfinished_.StateOf(file);
+      if (state == UnfinishedFiles::State::kHeld) continue;
+      const bool may_grow = state == UnfinishedFiles::State::kMayGrow;
+      int32_t end_bytes = may_grow ? kEndBytes : 0;
+      if (file.info.size <= digest_bytes_left) {
+        end_bytes = static_cast<int32_t>(file.info.size);
+        digest_bytes_left -= end_bytes;
+      }
+      marked_.push_back(
+          {file.relative, FileStamp::Of(set_->engine().files(), file.info, end_bytes)});
+      marked_.back().stamp.may_grow = may_grow;
+      bytes += file.info.size - file.bytes_read;
       files.push_back(file);
     }
     return files;
@@ -213,12 +256,13 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
   bool skips_existing_;
   std::unique_ptr<Notifications> notifications_;
   UnfinishedFiles unfinished_;
-  bool has_reread_;
+  bool has_lost_versions_;
   ListedFiles waiting_;
   size_t next_ = 0;
-  /// Files that the next slice marks as read, though it does not read them.
-  ListedFiles marked_;
-  std::set<std::string> told_of_;
+  /// Files that the next slice marks as read, whether it reads them or not.
+  std::vector<SeenFiles::Stamped> marked_;
+  /// By path, what each file was like when it was last compared with its stamp, and the outcome.
+  std::map<std::string, std::pair<FileStamp, FileChange>> compared_;
 };
 
 }  // namespace
@@ -229,6 +273,8 @@ std::unique_ptr<dataflow::StreamCursor> OpenFileStream(
   const std::string& history = set->spec().schema_folder;
   if (!history.empty() && !set->options().schema)
     StoreOrigin(set->engine().files(), history, set->origin());
+  if (const auto& options = set->unrecorded_options())
+    AddShapingOptions(set->engine().files(), history, *options);
   if (set->inferred() && !history.empty() &&
       !StoreSchema(set->engine().files(), history, set->file_schema())) {
     throw Error(kSchemaEvolved, "another schema has been stored for {}", set->Describe());

@@ -11,27 +11,21 @@
 namespace headrace::connectors {
 namespace {
 
-ListedFiles FilesAtHand(const FileSet& set) {
-  try {
-    return set.List();
-  } catch (const Error& error) {
-    if (error.Is(storage::kPathNotFound)) return {};
-    throw;
-  }
-}
-
-/// A new time alone is no sign, as `touch` and a restored backup give one too.
 std::string VersionsLost(const FileSet& set, const ListedFiles& files, const SeenFiles& seen,
                          const dataflow::Position& position) {
   for (const ListedFile& file : files) {
-    const SeenFiles::Stamp* stamp = seen.Find(file.relative);
-    if (stamp && stamp->size != file.info.size)
-      return fmt::format("{} has files that changed after they were read, such as {}",
-                         set.spec().path, file.relative);
+    const FileStamp* stamp = seen.Find(file.relative);
+    if (!stamp) continue;
+    const FileChange change = ChangeSince(*stamp, set.engine().files(), file.info);
+    if (change == FileChange::kNone || change == FileChange::kContinued) continue;
+    return fmt::format("{} has files that {} after they were read, such as {}", set.spec().path,
+                       change == FileChange::kUnknown ? "got a new time" : "changed",
+                       file.relative);
   }
   if (!nlohmann::json::parse(position.json).contains(kOverwritten)) return "";
-  return fmt::format("{} no longer holds the earlier versions of files that were overwritten",
-                     set.spec().path);
+  return fmt::format(
+      "{} no longer holds the earlier versions of files that were overwritten or got a new time",
+      set.spec().path);
 }
 
 }  // namespace
@@ -44,11 +38,18 @@ dataflow::Outlook FilesAhead(const FileSet& set, const std::optional<dataflow::P
   std::unordered_set<std::string> names;
   int64_t bytes = 0;
   for (const ListedFile& file : set.List()) {
-    const SeenFiles::Stamp* stamp = seen.Find(file.relative);
-    const bool is_changed = stamp && (stamp->size != file.info.size ||
-                                      stamp->modified_micros != file.info.modified_micros);
-    if (stamp && !(is_changed && set.options().allow_overwrites)) continue;
-    if (names.insert(seen.NameOf(file.relative)).second) bytes += file.info.size;
+    const FileStamp* stamp = seen.Find(file.relative);
+    if (stamp && stamp->HasSizeAndTime(file.info)) continue;
+    int64_t unread = file.info.size;
+    if (stamp && !set.options().allow_overwrites) {
+      if (!stamp->may_grow ||
+          ChangeSince(*stamp, set.engine().files(), file.info) != FileChange::kContinued)
+        continue;
+      if (std::string why = WhyNotResumed(set, file, *stamp); !why.empty())
+        return {.obstacle = std::move(why)};
+      unread -= stamp->size;
+    }
+    if (names.insert(seen.NameOf(file.relative)).second) bytes += unread;
   }
   if (names.empty()) return {};
   return {.unread = CountText(std::ssize(names), "file"), .bytes = bytes, .moves = true};
@@ -62,13 +63,21 @@ std::string FilesLost(const FileSet& set, const dataflow::Position& position,
   if (read > 0 && !set.options().include_existing_files)
     return fmt::format("with includeExistingFiles = false, no file now at {} is read again",
                        set.spec().path);
-  const ListedFiles files = FilesAtHand(set);
+  const ListedFiles files = set.FilesAtHand();
   std::unordered_set<std::string> present;
   for (const ListedFile& file : files) present.insert({file.relative, seen.NameOf(file.relative)});
   std::erase_if(gone, [&](std::string_view name) { return present.contains(std::string(name)); });
   if (gone.empty()) return VersionsLost(set, files, seen, position);
   return fmt::format("{} no longer holds {} of the {} read from it, such as {}", set.spec().path,
                      gone.size(), CountText(read, "file"), gone[0]);
+}
+
+std::string WhyNotResumed(const FileSet& set, const ListedFile& file, const FileStamp& stamp) {
+  if (set.format().ResumesAt(file.info, stamp.size)) return "";
+  return fmt::format(
+      "{} has grown since its first {} bytes were read, and cannot be read on from there; its "
+      "writer should use a hidden name, and rename the file when it is whole",
+      file.info.path, stamp.size);
 }
 
 void RefuseOpenFiles(const FileSet& set) {

@@ -128,7 +128,9 @@ class Files final : public kernel::Table, public FileRows {
     std::vector<kernel::Split> splits;
     for (const ListedFile& file : files) {
       if (!MayMeet(file, scan.predicates)) continue;
-      for (const formats::FilePart& part : set->format().Cut(file.info)) {
+      for (formats::FilePart& part : set->format().Cut(file.info)) {
+        if (part.end <= file.bytes_read) continue;
+        part.begin = std::max(part.begin, file.bytes_read);
         splits.push_back({part.end - part.begin, [this, &file, part, columns] {
                             return std::make_unique<PartReader>(set, file, part, *columns,
                                                                 RequestFor(file));

@@ -13,6 +13,8 @@ struct ListedFile {
   storage::FileInfo info;
   /// The path from the folder that the source's path names, or from where its pattern starts.
   std::string relative;
+  /// How much of it a stream has read before, while it was unfinished.
+  int64_t bytes_read = 0;
 };
 
 using ListedFiles = std::vector<ListedFile>;

@@ -19,6 +19,11 @@ constexpr const char* kListed = "listedAt";
 constexpr const char* kDrained = "drainedAt";
 constexpr const char* kScope = "scope";
 
+constexpr int64_t kNoteEveryMillis = int64_t{5} * 60'000;
+/// How much older than a stream's last messages its note may seem. S3 lets a clock be 15 minutes
+/// off.
+constexpr int64_t kNoteLagMillisMax = int64_t{30} * 60'000;
+
 /// Adds "bucket/key" for each object that a message tells of, be it S3's own or passed on by
 /// SNS. Throws a Json::exception for any other.
 void AddObjects(const Json& message, std::set<std::string>& objects) {
@@ -45,14 +50,13 @@ void AddTo(Tree& tree, const storage::FileInfo& entry) {
 }
 
 int64_t BackfillMillis(const Options& options) {
-  const auto text = options.Get("backfillInterval");
-  if (!text) return INT64_MAX;
-  if (const auto units = ParseIntervalUnits(*text)) {
+  // A reader of the queue outside the warehouse cannot be seen.
+  const std::string text = options.Text("backfillInterval", "1 hour");
+  if (const auto units = ParseIntervalUnits(text)) {
     const auto& [months, days, micros] = units->value;
     return (int64_t{months} * 30 + days) * 86'400'000 + micros / 1000;
   }
-  throw Error("INVALID_OPTION_VALUE", "`backfillInterval` must be such as '1 day', not '{}'",
-              *text);
+  throw Error("INVALID_OPTION_VALUE", "`backfillInterval` must be such as '1 day', not '{}'", text);
 }
 
 /// What decides which messages reach the stream and count for it.
@@ -64,21 +68,31 @@ std::string ScopeOf(const FileSet& set) {
                   listing.modified_before_micros, listing.strict_glob, listing.recursive));
 }
 
+std::string ReadersFolder(const FileSet& set) {
+  if (set.spec().queues_folder.empty()) return "";
+  // One queue has several URLs, which all end in its name.
+  const std::string url = set.options().all.Text("queueUrl", "");
+  return storage::JoinPath(set.spec().queues_folder, storage::PathSegment(storage::BaseName(url)));
+}
+
 }  // namespace
 
-std::unique_ptr<Notifications> Notifications::For(const FileSetPtr& set, const Json& position) {
+std::unique_ptr<Notifications> Notifications::For(const FileSetPtr& set, const Json& position,
+                                                  const std::string& folder) {
   const Options& options = set->options().all;
   const std::string& path = set->spec().path;
   const bool in_s3 = path.starts_with("s3://") || path.starts_with("s3a://");
   if (!in_s3 || !options.Bool("useNotifications", false) || !options.Has("queueUrl"))
     return nullptr;
-  return std::make_unique<Notifications>(set, position);
+  return std::make_unique<Notifications>(set, position, folder);
 }
 
-Notifications::Notifications(FileSetPtr set, const Json& position)
+Notifications::Notifications(FileSetPtr set, const Json& position, const std::string& folder)
     : set_(std::move(set)),
       queue_(set_->options().all.Text("queueUrl", ""), set_->options().all.Text("region", ""),
              TrustedCertificates()),
+      readers_folder_(ReadersFolder(*set_)),
+      reader_(storage::PathSegment(folder)),
       backfill_millis_(BackfillMillis(set_->options().all)),
       listed_millis_(
           position.value(kScope, "") == ScopeOf(*set_) ? position.value(kListed, int64_t{0}) : 0),
@@ -87,8 +101,20 @@ Notifications::Notifications(FileSetPtr set, const Json& position)
       // The rest allows for machines whose clocks differ.
       trusted_millis_(queue_.RetentionMillis() / 2) {}
 
+bool Notifications::IsShared() const {
+  if (readers_folder_.empty()) return false;
+  return std::ranges::any_of(set_->engine().files().List(readers_folder_), [&](const auto& file) {
+    return storage::BaseName(file.path) != reader_ &&
+           file.modified_micros / 1000 >= listed_millis_ - kNoteLagMillisMax;
+  });
+}
+
 ListedFiles Notifications::Look(ListingHooks hooks) {
   const int64_t start_millis = NowMillis();
+  if (!readers_folder_.empty() && start_millis - noted_millis_ >= kNoteEveryMillis) {
+    set_->engine().files().Put(storage::JoinPath(readers_folder_, reader_), "");
+    noted_millis_ = start_millis;
+  }
   for (const std::string& body : queue_.Drain()) {
     try {
       AddObjects(Json::parse(body), objects_);
@@ -105,6 +131,8 @@ ListedFiles Notifications::Look(ListingHooks hooks) {
     listing_millis_ = draining_millis_ = NowMillis();
     return set_->List(hooks);
   }
+  // This listing is not recorded, which would take a commit for each look.
+  if (IsShared()) return set_->List(hooks);
   const std::string& path = set_->spec().path;
   const std::string scheme = path.substr(0, path.find("//") + 2);
   const std::string start = path.substr(0, Glob::FirstWildcard(path));

@@ -11,13 +11,14 @@ namespace headrace::connectors {
 
 /// Finds a stream's new files in S3's notifications. It lists the source until one listing has been
 /// read to its end, and again after each `backfillInterval`, when its path or filters change, and
-/// when messages may have expired unread.
+/// when messages may have expired unread or gone to another stream.
 class Notifications {
  public:
-  /// Null unless the source is in S3 and names a queue.
-  static std::unique_ptr<Notifications> For(const FileSetPtr& set, const nlohmann::json& position);
+  /// Null unless the source is in S3 and names a queue. `folder` is the stream's own.
+  static std::unique_ptr<Notifications> For(const FileSetPtr& set, const nlohmann::json& position,
+                                            const std::string& folder);
 
-  Notifications(FileSetPtr set, const nlohmann::json& position);
+  Notifications(FileSetPtr set, const nlohmann::json& position, const std::string& folder);
 
   /// All files that may be new.
   ListedFiles Look(ListingHooks hooks);
@@ -29,8 +30,16 @@ class Notifications {
   void Acknowledge();
 
  private:
+  /// Whether another stream may have taken messages since the last listing.
+  bool IsShared() const;
+
   FileSetPtr set_;
   storage::Queue queue_;
+  /// A folder with a file for each stream that uses the queue, or empty; and this stream's name in
+  /// it. A stream writes its file before it takes messages.
+  std::string readers_folder_;
+  std::string reader_;
+  int64_t noted_millis_ = 0;
   /// What the messages since the last Acknowledge tell of.
   std::set<std::string> objects_;
   int64_t backfill_millis_;

@@ -136,6 +136,31 @@ std::vector<std::string> TypeChanges(const Schema& schema, const Schema& wider) 
   return changes;
 }
 
+std::vector<std::string> ReshapedFields(const Schema& stored, const Schema& before,
+                                        const Schema& now) {
+  const formats::NameIndex names_before = IndexOf(before), names_now = IndexOf(now);
+  std::vector<std::string> changes;
+  for (const Field& field : stored) {
+    const std::string name = QuoteName(field.name);
+    const auto old_match = names_before.Find(field.name), match = names_now.Find(field.name);
+    if (!match) {
+      if (old_match) changes.push_back(name + " is not found");
+      continue;
+    }
+    const DataType was = old_match ? before[old_match->position].type : DataType();
+    const DataType& type = now[match->position].type;
+    if (type == was || type == field.type) continue;
+    if (type.IsNested() && type.id() == field.type.id()) {
+      for (const std::string& inner :
+           ReshapedFields(field.type.fields(), was.fields(), type.fields()))
+        changes.push_back(name + "." + inner);
+    } else if (!Widens(type, field.type)) {
+      changes.push_back(fmt::format("{} from {} to {}", name, field.type.ToSql(), type.ToSql()));
+    }
+  }
+  return changes;
+}
+
 std::string NameSome(std::span<const std::string> names) {
   constexpr size_t kNamedMax = 10;
   if (names.size() <= kNamedMax) return JoinText(names, ", ");

@@ -9,8 +9,8 @@
 // What changes an inferred schema. Names match ignoring case.
 namespace headrace::connectors {
 
-/// A stream's stored schema has inferred types, and its options no longer ask for them.
-inline constexpr const char* kStoredSchemaHasTypes = "CF_STORED_SCHEMA_HAS_TYPES";
+/// A stream's options have changed, and would infer another schema than the stored one.
+inline constexpr const char* kStoredSchemaDiffers = "CF_STORED_SCHEMA_DIFFERS";
 
 /// `schema` with the types that `hints` give, such as "day DATE, stops.element.id INT". Fields that
 /// it lacks are added.
@@ -28,6 +28,12 @@ Schema WidenTypes(const Schema& schema, const Schema& found, bool widens_dates);
 
 /// "`a` from INT to BIGINT" for each field whose type differs in `wider`.
 std::vector<std::string> TypeChanges(const Schema& schema, const Schema& wider);
+
+/// What other options change in `stored`, given what the earlier ones (`before`) and they (`now`)
+/// infer from the same files: each field that they no longer find, or give a type that it cannot
+/// take for its own.
+std::vector<std::string> ReshapedFields(const Schema& stored, const Schema& before,
+                                        const Schema& now);
 
 /// "a, b, c and 4 more".
 std::string NameSome(std::span<const std::string> names);

@@ -15,20 +15,34 @@ namespace headrace::connectors {
 namespace {
 
 // After one of these and a count come, from version 2 on, a line with the origin, and then a line
-// for each file: size, modification time and escaped name.
+// for each file: size, modification time, from version 3 on the rest of its stamp, and its escaped
+// name.
 constexpr std::string_view kFirstHeading = "headrace seen files 1:";
-constexpr std::string_view kHeading = "headrace seen files 2:";
+constexpr std::string_view kSecondHeading = "headrace seen files 2:";
+constexpr std::string_view kHeading = "headrace seen files 3:";
 
 constexpr const char* kListPrefix = "seen-";
 
 bool IsPlain(unsigned char c) { return c > ' ' && c != '%'; }
 
 /// Takes a number and the character after it.
-bool TakeNumber(std::string_view& text, int64_t& number, char then) {
+template <class Number>
+bool TakeNumber(std::string_view& text, Number& number, char then) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc() || end == text.end() || *end != then) return false;
   text = {end + 1, text.end()};
   return true;
+}
+
+bool TakeStamp(std::string_view& text, FileStamp& stamp, bool has_digest) {
+  if (!TakeNumber(text, stamp.size, ' ') || !TakeNumber(text, stamp.modified_micros, ' '))
+    return false;
+  if (!has_digest) return true;
+  int may_grow = 0;
+  const bool sound = TakeNumber(text, stamp.digest, ' ') &&
+                     TakeNumber(text, stamp.end_bytes, ' ') && TakeNumber(text, may_grow, ' ');
+  stamp.may_grow = may_grow != 0;
+  return sound;
 }
 
 /// Tells a copy from another file of its name, by the size and the bytes at both ends.
@@ -90,7 +104,7 @@ void SeenFiles::Rebase(const Origin& then) {
   }
 }
 
-void SeenFiles::Follow(std::span<const Move> moves, std::string& location, Stamp& stamp) const {
+void SeenFiles::Follow(std::span<const Move> moves, std::string& location, FileStamp& stamp) const {
   for (const Move& move : moves) {
     const auto rest = PathWithin(move.from, location);
     if (!rest) continue;
@@ -133,12 +147,12 @@ size_t SeenFiles::SlotOf(std::string_view relative) const {
   return slot;
 }
 
-const SeenFiles::Stamp* SeenFiles::Find(std::string_view relative) const {
-  const Stamp* stamp = Named(relative);
+const FileStamp* SeenFiles::Find(std::string_view relative) const {
+  const FileStamp* stamp = Named(relative);
   return stamp ? stamp : Named(NameOf(relative));
 }
 
-const SeenFiles::Stamp* SeenFiles::Named(std::string_view name) const {
+const FileStamp* SeenFiles::Named(std::string_view name) const {
   const uint32_t position = slots_[SlotOf(name)];
   return position == 0 ? nullptr : &entries_[position - 1].stamp;
 }
@@ -151,7 +165,7 @@ std::vector<std::string_view> SeenFiles::Names() const {
   return paths;
 }
 
-void SeenFiles::Append(std::string_view name, Stamp stamp) {
+void SeenFiles::Append(std::string_view name, FileStamp stamp) {
   entries_.push_back({stamp, paths_.size(), name.size()});
   paths_ += name;
 }
@@ -165,11 +179,9 @@ void SeenFiles::Index(size_t first) {
     slots_[SlotOf(PathOf(entries_[i]))] = static_cast<uint32_t>(i + 1);
 }
 
-dataflow::Position SeenFiles::Add(std::span<const ListedFile> files) {
-  for (const ListedFile& file : files) {
-    Append(Named(file.relative) ? file.relative : NameOf(file.relative),
-           {file.info.size, file.info.modified_micros});
-  }
+dataflow::Position SeenFiles::Add(std::span<const Stamped> files) {
+  for (const auto& [relative, stamp] : files)
+    Append(Named(relative) ? relative : NameOf(relative), stamp);
   Index(entries_.size() - files.size());
   List list{kListPrefix + NewUuid(), lists_.empty() ? entries_.size() : files.size()};
   for (; !lists_.empty() && lists_.back().count <= 2 * list.count; lists_.pop_back())
@@ -188,15 +200,17 @@ std::optional<Origin> SeenFiles::Load(const std::string& name) {
   const size_t first = entries_.size();
   int64_t count = -1;
   bool sound = TakeNumber(rest, count, '\n');
+  const bool has_digests = text.starts_with(kHeading);
   std::optional<Origin> origin;
   if (!text.starts_with(kFirstHeading)) {
     const std::string_view line = rest.substr(0, rest.find('\n'));
     origin = Origin::FromLine(line);
-    sound &= text.starts_with(kHeading) && origin && line.size() < rest.size();
+    sound &=
+        (has_digests || text.starts_with(kSecondHeading)) && origin && line.size() < rest.size();
     rest.remove_prefix(line.size() + sound);
   }
-  for (Stamp stamp; sound && !rest.empty();) {
-    sound = TakeNumber(rest, stamp.size, ' ') && TakeNumber(rest, stamp.modified_micros, ' ');
+  for (FileStamp stamp; sound && !rest.empty();) {
+    sound = TakeStamp(rest, stamp, has_digests);
     const std::string_view escaped = rest.substr(0, rest.find('\n'));
     sound &= escaped.size() < rest.size();
     escaped.find('%') == escaped.npos ? Append(escaped, stamp)
@@ -216,8 +230,10 @@ void SeenFiles::Write(const List& list) const {
   size_t count = 0;
   for (const Entry& entry : std::span(entries_).last(list.count)) {
     if (Named(PathOf(entry)) != &entry.stamp) continue;
-    fmt::format_to(std::back_inserter(lines), "{} {} {}\n", entry.stamp.size,
-                   entry.stamp.modified_micros, PercentEncode(PathOf(entry), IsPlain));
+    const FileStamp& stamp = entry.stamp;
+    fmt::format_to(std::back_inserter(lines), "{} {} {} {} {:d} {}\n", stamp.size,
+                   stamp.modified_micros, stamp.digest, stamp.end_bytes, stamp.may_grow,
+                   PercentEncode(PathOf(entry), IsPlain));
     ++count;
   }
   const auto file = files_.Create(storage::JoinPath(folder_, list.name));

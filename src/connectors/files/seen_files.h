@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "connectors/files/file_stamp.h"
 #include "connectors/files/listing.h"
 #include "connectors/files/origin.h"
 #include "dataflow/stream_source.h"
@@ -18,10 +19,9 @@ namespace headrace::connectors {
 /// A file's name is its path from the origin's folder, or its whole location if it lies elsewhere.
 class SeenFiles {
  public:
-  /// What a file was like when it was read.
-  struct Stamp {
-    int64_t size = 0;
-    int64_t modified_micros = 0;
+  struct Stamped {
+    std::string relative;
+    FileStamp stamp;
   };
 
   /// Loads the lists in `folder` that `position` names, which may be of another origin.
@@ -35,7 +35,7 @@ class SeenFiles {
                                        const dataflow::Position& position);
 
   /// Of a listed file; null if it has not been read. Valid until the next Add.
-  const Stamp* Find(std::string_view relative) const;
+  const FileStamp* Find(std::string_view relative) const;
   /// Of a listed file. It differs from `relative` where that passes through a link.
   std::string NameOf(std::string_view relative) const;
 
@@ -43,11 +43,11 @@ class SeenFiles {
   std::vector<std::string_view> Names() const;
 
   /// Writes a list, and returns the position at which `files` have been read too.
-  dataflow::Position Add(std::span<const ListedFile> files);
+  dataflow::Position Add(std::span<const Stamped> files);
 
  private:
   struct Entry {
-    Stamp stamp;
+    FileStamp stamp;
     size_t path_at = 0;
     size_t path_size = 0;
   };
@@ -59,9 +59,9 @@ class SeenFiles {
   std::string_view PathOf(const Entry& entry) const {
     return std::string_view(paths_).substr(entry.path_at, entry.path_size);
   }
-  const Stamp* Named(std::string_view name) const;
+  const FileStamp* Named(std::string_view name) const;
   std::string NameAt(const std::string& location) const;
-  void Append(std::string_view name, Stamp stamp);
+  void Append(std::string_view name, FileStamp stamp);
   /// Puts the entries from `first` on into `slots_`.
   void Index(size_t first);
   /// The slot that has the path, or the free one for it.
@@ -71,7 +71,7 @@ class SeenFiles {
   /// Renames the entries, which were named from `then`.
   void Rebase(const Origin& then);
   /// Changes a file's location and stamp if one of `moves` has taken it along.
-  void Follow(std::span<const Move> moves, std::string& location, Stamp& stamp) const;
+  void Follow(std::span<const Move> moves, std::string& location, FileStamp& stamp) const;
   void Write(const List& list) const;
 
   storage::FileSystem& files_;

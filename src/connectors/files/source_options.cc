@@ -217,6 +217,22 @@ SourceOptions::SourceOptions(const FileSourceSpec& spec)
   all = ForEvolution(std::move(all), evolution);
 }
 
+Options SourceOptions::Shaping() const {
+  Options shaping{{"inferColumnTypes", infer_types ? "true" : "false"}};
+  const auto take = [&](std::string_view key) {
+    if (const auto value = all.Get(key)) shaping.Set(std::string(key), *value);
+  };
+  for (const char* key : {"format", "mergeSchema", "partitionColumns"}) take(key);
+  for (const formats::FormatKind& kind : formats::FormatKinds()) {
+    for (const KeyRule& rule : kind.options) {
+      if (rule.support == KeyRule::Support::kHonoured) take(rule.key);
+    }
+  }
+  // That mode sets it, for the columns that come later.
+  if (evolution == Evolution::kAddNewColumnsWithTypeWidening) shaping.Erase("prefersDecimal");
+  return shaping;
+}
+
 void SourceOptions::CheckNames(const formats::FormatKind& kind) const {
   // Spark passes over the options of other formats, and programs that serve several rely on it.
   std::vector<KeyRule> of_others;

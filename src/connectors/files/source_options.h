@@ -42,6 +42,9 @@ struct SourceOptions {
   /// Throws for an option that is neither the source's nor one of `format`.
   void CheckNames(const formats::FormatKind& format) const;
 
+  /// Those that may decide which schema is inferred.
+  Options Shaping() const;
+
   /// All the options as the user gave them, but with no prefix.
   Options all;
   /// Empty if it is to be detected.

@@ -22,32 +22,28 @@ UnfinishedFiles::UnfinishedFiles(const FileSet& set, FolderWatch* watch,
       settled_micros_(position.value(kHeld, INT64_MIN)),
       recorded_micros_(settled_micros_) {}
 
-bool UnfinishedFiles::IsOpen(const ListedFile& file) const {
-  const std::optional<bool> known = set_.IsOpenForWriting(file);
-  return known ? *known : watch_ && watch_->IsBeingWritten(file.info.path);
-}
-
-bool UnfinishedFiles::Holds(ListedFile& file) {
-  if (!set_.origin().folder.starts_with('/')) return false;  // An object appears whole.
-  if (IsOpen(file)) {
+UnfinishedFiles::State UnfinishedFiles::StateOf(ListedFile& file) {
+  if (!set_.origin().folder.starts_with('/')) return State::kFinished;  // An object appears whole.
+  const std::optional<bool> is_open = set_.IsOpenForWriting(file);
+  if (is_open ? *is_open : watch_ && watch_->IsBeingWritten(file.info.path)) {
     // A running stream meets open files all the time, and gets them when they are closed.
     if (is_first_look_ || NowMicros() - file.info.modified_micros > kSettlingTime.count())
       Tell(file.info, "a process has it open for writing");
-    return true;
+    return State::kHeld;
   }
   // It may have grown, and been closed, since it was listed.
   file.info = set_.engine().files().Stat(file.info.path).value_or(file.info);
-  if (file.info.size == 0) return true;
+  if (file.info.size == 0) return State::kHeld;
   const std::string why = set_.WhyIncomplete(file.info);
-  if (why.empty()) return false;
+  if (why.empty()) return is_open.has_value() ? State::kFinished : State::kMayGrow;
   if (!set_.format().ReadsIncomplete() || why == kFileIsGone) {
     Tell(file.info, why);
-    return true;
+    return State::kHeld;
   }
-  if (file.info.modified_micros <= settled_micros_) return false;
+  if (file.info.modified_micros <= settled_micros_) return State::kMayGrow;
   held_micros_ = std::max(held_micros_, file.info.modified_micros);
   Tell(file.info, why + "; if it has not changed by then, it is read as it is");
-  return true;
+  return State::kHeld;
 }
 
 void UnfinishedFiles::LookAgain() {

@@ -17,8 +17,9 @@ class UnfinishedFiles {
   /// `watch` may be null. Both outlive it.
   UnfinishedFiles(const FileSet& set, FolderWatch* watch, const nlohmann::json& position);
 
-  /// Whether `file` must wait, of which it warns. Brings its size and time up to date.
-  bool Holds(ListedFile& file);
+  enum class State { kHeld, kMayGrow, kFinished };
+  /// Warns of a file that is held. Brings its size and time up to date.
+  State StateOf(ListedFile& file);
   /// To be called before each look but the first.
   void LookAgain();
 
@@ -29,7 +30,6 @@ class UnfinishedFiles {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool IsOpen(const ListedFile& file) const;
   void Tell(const storage::FileInfo& file, std::string_view why);
 
   const FileSet& set_;

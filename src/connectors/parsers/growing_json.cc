@@ -35,6 +35,7 @@ class Grower {
           return std::make_unique<GrowingJsonDecoder>(shape, options, settings);
         }) {
     *functions::Pooled(decoders_);  // Refuses a bad hint or option now.
+    if (stored_) CheckOptions();
   }
 
   DataType Type() const {
@@ -46,6 +47,8 @@ class Grower {
 
   void Decode(const kernel::ColumnView& texts, size_t rows, kernel::ColumnWriter& out) const {
     functions::Pooled decoder(decoders_);
+    if (stored_ && !has_noted_options_.exchange(true))
+      AddShapingOptions(files_, home_.folder, Shaping());
     if (!stored_) Grow(*decoder, texts, rows);
     if (stored_ && evolution_ == Evolution::kAddNewColumnsWithTypeWidening)
       Widen(*decoder, texts, rows);
@@ -61,6 +64,25 @@ class Grower {
   }
 
  private:
+  /// The options that decide which types are inferred, where they are not at their defaults.
+  Options Shaping() const {
+    Options shaping;
+    for (const char* key :
+         {"dropFieldIfAllNull", "inferTimestamp", "prefersDecimal", "primitivesAsString"}) {
+      if (options_.Bool(key, false)) shaping.Set(key, "true");
+    }
+    return shaping;
+  }
+
+  /// The texts that the schema came from are not at hand, so any change counts.
+  void CheckOptions() const {
+    const std::vector<Options> fitting = LoadShapingOptions(files_, home_.folder);
+    if (fitting.empty() || std::ranges::count(fitting, Shaping()) > 0) return;
+    throw Error(kStoredSchemaDiffers,
+                "the stored schema for '{}' was inferred before the change of {}", key_,
+                ChangedOptions(fitting.back(), Shaping()));
+  }
+
   std::string RescuedColumn() const { return options_.Text("rescuedDataColumn", "_rescued_data"); }
   bool HintsArrays() const {
     const std::string hints = options_.Text("schemaHints", "");
@@ -147,6 +169,7 @@ class Grower {
   GrowingJsonDecoder::Shape shape_;
   functions::Pooled<GrowingJsonDecoder> decoders_;
   mutable std::atomic<bool> has_committed_ = false;
+  mutable std::atomic<bool> has_noted_options_ = false;
 };
 
 }  // namespace

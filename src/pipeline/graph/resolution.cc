@@ -281,8 +281,8 @@ void Resolution::ResolveTable(Dataset& table) {
       try {
         act(*flow, environment);
       } catch (Error& error) {
-        if (error.Is(connectors::kStoredSchemaHasTypes))
-          error.Hint("set it to true, or " + FullRefreshHint(table));
+        if (error.Is(connectors::kStoredSchemaDiffers))
+          error.Hint("set the options back, or " + FullRefreshHint(table));
         throw error.At(flow->definition.place);
       }
     }

@@ -63,6 +63,10 @@ kernel::SourcePtr ReadBus(const connectors::Bus& bus, const plan::TableFunctionR
                    [&](const std::string& path) { return files.ReadAll(scope.Locate(path)); }});
 }
 
+std::string QueuesFolder(const Warehouse& warehouse) {
+  return storage::JoinPath(warehouse.root(), "queues");
+}
+
 }  // namespace
 
 std::string Scope::Locate(const std::string& path) const {
@@ -175,7 +179,7 @@ kernel::SourcePtr WarehouseEnvironment::ReadPath(const std::string& format,
       warehouse_.engine(),
       {FileSourceSpec::Reader::kSpark, path, options, request.streaming, scope_.base_folder,
        settings(), scope_.configuration, SchemaFolder(path),
-       std::bind_front(&Warehouse::LocalPath, &warehouse_)});
+       std::bind_front(&Warehouse::LocalPath, &warehouse_), QueuesFolder(warehouse_)});
 }
 
 kernel::SourcePtr WarehouseEnvironment::ReadFiles(const plan::TableFunctionRequest& request) {
@@ -200,6 +204,7 @@ kernel::SourcePtr WarehouseEnvironment::ReadFiles(const plan::TableFunctionReque
                                          : TextOf(request.positional[0], "the path");
   spec.options.Erase("path");
   spec.schema_folder = SchemaFolder(spec.path);
+  spec.queues_folder = QueuesFolder(warehouse_);
   spec.local_path = std::bind_front(&Warehouse::LocalPath, &warehouse_);
   return connectors::OpenFiles(warehouse_.engine(), std::move(spec));
 }

@@ -139,6 +139,10 @@ std::string ScanFiles(Inputs& inputs, const connectors::FileRows& rows, const Wa
   const FileSet& set = *rows.set;
   CheckFiles(set);
   const std::string& format = set.file_schema().format;
+  for (const ListedFile& file : rows.files) {
+    if (file.bytes_read > 0)
+      throw NotOnSpark(fmt::format("the rest of {}, which was read unfinished,", file.info.path));
+  }
   const bool has_layouts = format == "csv" || IsTyped(format);
   std::vector<Schema> layouts(rows.files.size());
   inputs.engine.workers().ForEach(has_layouts ? layouts.size() : 0, [&](size_t i) {
