@@ -1,8 +1,12 @@
 #include "delta/kept_row_ids.h"
 
+#include <numeric>
+#include <unordered_map>
+
 #include "base/error.h"
 #include "delta/row_tracking.h"
 #include "kernel/parquet_reader.h"
+#include "kernel/row_key.h"
 
 namespace headrace::delta {
 namespace {
@@ -21,6 +25,16 @@ class Changing final : public kernel::BatchSink {
   Change change_;
   std::unique_ptr<kernel::BatchSink> next_;
 };
+
+/// For each row, the bytes of its values in `columns`.
+std::vector<std::string> KeysOf(const kernel::Batch& batch, const std::vector<size_t>& columns) {
+  std::vector<std::string> keys(batch.rows());
+  for (const size_t column : columns) {
+    const kernel::ColumnView view = batch.View(column);
+    for (size_t row = 0; row < keys.size(); ++row) AppendKey(view, row, keys[row]);
+  }
+  return keys;
+}
 
 }  // namespace
 
@@ -61,6 +75,40 @@ std::unique_ptr<kernel::BatchSink> KeptRowIds::Adding(
     return *wider;
   };
   return std::make_unique<Changing>(add, std::move(next));
+}
+
+kernel::SinkFactory KeptRowIds::ByKey(std::vector<FileRows> old_rows,
+                                      const std::vector<size_t>& keys,
+                                      const kernel::SinkFactory& sinks,
+                                      const std::stop_token& stop) {
+  const Schema& schema = table_->metadata.schema;
+  std::vector<size_t> columns = keys, scanned_keys(keys.size());
+  columns.push_back(schema.size() - 2);
+  std::iota(scanned_keys.begin(), scanned_keys.end(), 0);
+  const auto by_key = std::make_shared<std::unordered_map<std::string, int64_t>>();
+  const auto learn = [&](kernel::Batch& batch) {
+    std::vector<std::string> found = KeysOf(batch, scanned_keys);
+    const kernel::ColumnView ids = batch.View(keys.size());
+    const std::lock_guard lock(mutex_);
+    for (size_t row = 0; row < found.size(); ++row) {
+      if (!ids.IsNull(row)) by_key->emplace(std::move(found[row]), ids.Get<int64_t>(row));
+    }
+  };
+  CopyRows(engine_, *ScanFiles(engine_, table_, std::move(old_rows), {schema}), std::move(columns),
+           kernel::CallbackSinks(learn), stop);
+  return [this, by_key, keys, sinks](size_t part) {
+    const auto ids = std::make_shared<Queue::element_type>();
+    const auto note = [this, by_key, keys, ids](kernel::Batch& batch) -> kernel::Batch& {
+      const std::vector<std::string> wanted = KeysOf(batch, keys);
+      const std::lock_guard lock(mutex_);
+      for (const std::string& key : wanted) {
+        const auto taken = by_key->extract(key);
+        ids->push_back(taken ? std::optional(taken.mapped()) : std::nullopt);
+      }
+      return batch;
+    };
+    return std::make_unique<Changing>(note, Adding(ids, sinks(part)));
+  };
 }
 
 const std::vector<int64_t>& KeptRowIds::StoredIds(size_t file) {

@@ -4,7 +4,7 @@
 #include <map>
 #include <mutex>
 
-#include "delta/snapshot.h"
+#include "delta/scan.h"
 #include "kernel/query.h"
 
 namespace headrace::delta {
@@ -24,6 +24,11 @@ class KeptRowIds {
   /// Adds the two tracked columns to each batch. With a null `ids`, rows get new ones.
   std::unique_ptr<kernel::BatchSink> Adding(Queue ids,
                                             std::unique_ptr<kernel::BatchSink> next) const;
+
+  /// Adds the tracked columns for `sinks`. A row gets the id of one of `old_rows` that has the same
+  /// values in the columns `keys`, if one is left.
+  kernel::SinkFactory ByKey(std::vector<FileRows> old_rows, const std::vector<size_t>& keys,
+                            const kernel::SinkFactory& sinks, const std::stop_token& stop);
 
  private:
   /// For each row of a file, its stored id or -1; empty if the file stores none.

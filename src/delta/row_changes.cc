@@ -36,6 +36,11 @@ class Labeller final : public kernel::BatchSink {
   std::unique_ptr<kernel::BatchSink> next_;
 };
 
+void SortDistinct(RowNumbers& rows) {
+  std::ranges::sort(rows);
+  rows.erase(std::ranges::unique(rows).begin(), rows.end());
+}
+
 RowNumbers Union(const RowNumbers& a, const RowNumbers& b) {
   RowNumbers both;
   std::ranges::set_union(a, b, std::back_inserter(both));
@@ -103,6 +108,18 @@ kernel::SinkFactory RowChanges::Updates(
     return row_ids_->Noting(
         ids, through([&](size_t) { return row_ids_->Adding(ids, sinks(part)); })(part));
   };
+}
+
+kernel::SinkFactory RowChanges::UpdatesByKey(const std::vector<size_t>& keys,
+                                             const std::stop_token& stop) {
+  constexpr auto kUpdate = static_cast<size_t>(Kind::kUpdate);
+  if (!row_ids_) return added_[kUpdate].Sinks();
+  std::vector<FileRows> parts;
+  for (auto& [position, rows] : removed_[kUpdate]) {
+    SortDistinct(rows);
+    parts.push_back({table_->files[position], std::make_shared<RowNumbers>(rows)});
+  }
+  return row_ids_->ByKey(std::move(parts), keys, added_[kUpdate].Sinks(), stop);
 }
 
 int64_t RowChanges::removed_rows(Kind kind) const {
@@ -199,8 +216,7 @@ Transaction RowChanges::Finish(std::string operation, const std::stop_token& sto
   for (size_t kind = 0; kind < removed_.size(); ++kind) {
     std::vector<FileRows> parts;
     for (auto& [position, rows] : removed_[kind]) {
-      std::ranges::sort(rows);
-      rows.erase(std::ranges::unique(rows).begin(), rows.end());
+      SortDistinct(rows);
       all[position] = Union(all[position], rows);
       if (feeds) parts.push_back({table_->files[position], std::make_shared<RowNumbers>(rows)});
     }

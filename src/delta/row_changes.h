@@ -35,6 +35,11 @@ class RowChanges {
   kernel::SinkFactory Updates(
       const std::function<kernel::SinkFactory(kernel::SinkFactory)>& through);
 
+  bool tracks_rows() const { return row_ids_ != nullptr; }
+  /// For updated rows, in batches with the table's columns. Each takes the row id of a row with the
+  /// same values in the columns `keys` that has been removed, by now, as an update.
+  kernel::SinkFactory UpdatesByKey(const std::vector<size_t>& keys, const std::stop_token& stop);
+
   /// A row that is named twice counts twice.
   int64_t removed_rows(Kind kind) const;
   int64_t added_rows(Kind kind) const { return added_[static_cast<size_t>(kind)].rows(); }

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "dataflow/stream_plan.h"
+#include "delta/properties.h"
 #include "functions/rebinding.h"
 #include "pipeline/changes/plans.h"
 #include "spark/run.h"
@@ -11,10 +12,22 @@
 namespace headrace::spark {
 namespace {
 
+/// Whether the flow copies rows of a table that tracks them. Spark's jobs would give them new ids.
+bool CopiesTrackedRows(const pipeline::Flow& flow) {
+  const pipeline::Dataset& table = flow.target;
+  if (!flow.changes && !flow.replaces && table.kind != pipeline::Dataset::Kind::kMaterializedView)
+    return false;
+  return table.wanted.properties.Bool(
+      delta::kRowTracking,
+      table.stored && table.stored->metadata.properties.Bool(delta::kRowTracking, false));
+}
+
 /// Throws what a run would refuse.
 void CheckFlow(const pipeline::Flow& flow, const pipeline::Project& project) {
   if (flow.target.IsOutside()) throw NotOnSpark("a sink that is no Delta table");
   if (pipeline::HasQuarantine(flow.target.wanted.properties)) throw NotOnSpark("a quarantine");
+  if (CopiesTrackedRows(flow))
+    throw NotOnSpark(fmt::format("rewriting a table with {}", delta::kRowTracking));
   if (flow.target.keeps_state) throw NotOnSpark("--keep-state");
   if (flow.trigger.real_time && project.continuous) throw NotOnSpark("real-time mode");
   if (flow.changes && flow.changes->written.snapshot_version)

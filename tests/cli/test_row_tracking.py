@@ -59,3 +59,42 @@ def test_ids_are_given_to_old_files_and_kept_through_rewrites(project, layout):
     project.sql("INSERT INTO t VALUES (-1, 0, 0)")
     assert len({row_id for row_id, _ in tracked(project).values()}) == 5001
     assert set(project.delta_rs_rows("t")[0]) == {"k", "v", "p"}
+
+
+TRACKED = "CREATE STREAMING TABLE t TBLPROPERTIES ('delta.enableRowTracking' = 'true')"
+EVENTS = "STREAM read_files('in', format => 'json', schema => 'n INT, k STRING, v INT')"
+
+
+@pytest.mark.parametrize("clause", ["", "IGNORE NULL UPDATES", "WITH HISTORY"])
+def test_auto_cdc_keeps_the_ids_of_rows_that_it_copies_or_updates(project, clause):
+    history = clause == "WITH HISTORY"
+    project.define(f"""{TRACKED}; CREATE FLOW f AS AUTO CDC INTO t FROM {EVENTS} KEYS (k)
+        {"" if history else clause} APPLY AS DELETE WHEN v < 0 SEQUENCE BY n
+        {"STORED AS SCD TYPE 2 TRACK HISTORY ON k" if history else ""}""")
+    project.land("in/0.json", [{"k": str(k), "n": 0, "v": 0} for k in range(5000)])
+    project.run()
+    first = tracked(project)
+    for n in 1, 2:
+        project.land(f"in/{n}.json", [{"k": str(k), "n": n, "v": n} for k in range(2500, 5001)])
+        project.land(f"in/gone{n}.json", [{"k": str(n), "n": n, "v": -1}])
+        project.run()
+    last = tracked(project)
+    assert project.column("SELECT count(*) FROM t WHERE v = 2") == [2501]
+    assert len({row_id for row_id, _ in last.values()}) == len(last) == 4999 + 2 * history
+    del last["5000"]
+    for k, (row_id, version) in last.items():
+        assert row_id == first[k][0]
+        assert (version > first[k][1]) == (int(k) >= 2500 or k in ("1", "2"))
+
+
+def test_a_flow_that_replaces_rows_keeps_the_ids_of_the_others(project):
+    project.define(f"""{TRACKED};
+        CREATE FLOW f AS INSERT INTO t BY NAME REPLACE USING (k) SEQUENCE BY v SELECT * FROM {EVENTS}""")
+    project.land("in/0.json", [{"k": k, "v": 0} for k in "abc"])
+    project.run()
+    first = tracked(project)
+    project.land("in/1.json", [{"k": "a", "v": 1}])
+    project.run()
+    last = tracked(project)
+    assert last.pop("a")[0] > 2
+    assert last == {k: first[k] for k in "bc"}

@@ -18,6 +18,8 @@ REFUSED = {
         SELECT from_json(body, NULL, map('schemaLocationKey', 'k')) AS doc FROM {JSON}""",
     "an identity column": f"""{TABLE} (n BIGINT GENERATED ALWAYS AS IDENTITY, id INT)
         AS SELECT id FROM {JSON}""",
+    "delta.enableRowTracking": f"""{TABLE} TBLPROPERTIES ('delta.enableRowTracking' = 'true');
+        CREATE FLOW f AS AUTO CDC INTO t FROM {JSON} KEYS (id) SEQUENCE BY body""",
     "WITH RECURSIVE": f"""{VIEW} AS
         WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) FROM r""",
     "a sink that is no Delta table": f"""

@@ -293,12 +293,25 @@ class Epoch {
                 kernel::CallbackSinks([&](kernel::Batch& batch) { changes.Remove(batch, kind); }));
   }
 
+  /// The table's columns that tell its rows apart.
+  std::vector<size_t> IdentityColumns() const {
+    const Schema& schema = table_->metadata.schema;
+    std::vector<size_t> columns;
+    for (const size_t key : plan_.key_columns)
+      columns.push_back(FindField(schema, plan_.payload[key].name).value());
+    if (plan_.rules.history) columns.push_back(FindField(schema, kStartColumn).value());
+    return columns;
+  }
+
   void Write(EventFolder::Effects& effects, Kind kind, const RelPtr& candidates,
              delta::RowChanges& changes) {
     auto removal = std::async(std::launch::async,
                               [&] { Remove(effects.removed.Take(), kind, candidates, changes); });
-    const kernel::SinkFactory sinks =
-        run_.IntoTable(context_.query_time_micros, changes.Additions(kind));
+    const bool keeps_ids = kind == Kind::kUpdate && changes.tracks_rows();
+    if (keeps_ids) removal.wait();
+    const kernel::SinkFactory sinks = run_.IntoTable(
+        context_.query_time_micros,
+        keeps_ids ? changes.UpdatesByKey(IdentityColumns(), run_.stop) : changes.Additions(kind));
     CopyStaged(effects.added_events, Positions(layout_.payload, layout_.staged.size()), sinks);
     const size_t columns = plan_.payload.size() + (plan_.rules.history ? 2 : 0);
     CopyRows(run_.engine(), *MemoryTable(effects.added_rows.Take()), Positions(0, columns), sinks,
