@@ -154,3 +154,16 @@ class Project:
             json.loads(details)[kind] | {"flow": flow and flow.split(".")[-1]}
             for details, flow in rows
         ]
+
+
+def mark_as_char(project, kind="char(3)"):
+    """As a writer leaves a table `t` that records CHAR for its first column, and does not pad."""
+    log = project.table_path("t") / "_delta_log"
+    commits = sorted(log.glob("*.json"))
+    action = next(
+        json.loads(line) for line in commits[0].read_text().splitlines() if '"metaData"' in line
+    )
+    schema = json.loads(action["metaData"]["schemaString"])
+    schema["fields"][0]["metadata"] = {"__CHAR_VARCHAR_TYPE_STRING": kind}
+    action["metaData"]["schemaString"] = json.dumps(schema)
+    (log / f"{len(commits):020}.json").write_text(json.dumps(action) + "\n")

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "dataflow/changes/padded_keys.h"
 #include "dataflow/cutter.h"
 #include "dataflow/joins/stream_join.h"
 #include "dataflow/stage_logic.h"
@@ -122,6 +123,7 @@ Part Cutter::Deduplicate(const kernel::Rel& rel, Part input, const ColumnIds& ne
   if (within) made.name = "dedupeWithinWatermark";
   Traits traits{{"operator", within ? "deduplication within the watermark" : "deduplication"},
                 {"keys", lineage_.Describe(keys)}};
+  NotePaddedKeys(lineage_, keys, traits);
   NoteDelays({&time, 1}, traits);
   const StageLogic::Deduplication logic{keys, RefsOf(made.output), InstantOf(time), memory};
   return WithLogic(AddStage(std::move(made), std::move(traits), {&input, 1}), logic, plan_);
@@ -135,6 +137,9 @@ Part Cutter::Aggregate(kernel::Group group, std::vector<Column> output, Part inp
   Traits traits{{"operator", "aggregation"},
                 {"keys", lineage_.Describe(group.keys)},
                 {"aggregates", lineage_.Describe(group.aggregates)}};
+  std::vector<ExprPtr> stored_keys = group.keys;
+  if (has_sessions) std::erase(stored_keys, *session);
+  NotePaddedKeys(lineage_, stored_keys, traits);
   const std::vector<ExprPtr> values = kernel::ExprsOf({group});
   for (size_t i = 0; i < values.size(); ++i) lineage_.Note(output[i], *values[i]);
 
@@ -269,6 +274,7 @@ Part Cutter::JoinStreams(const kernel::Rel& rel, const ExprPtr& condition, std::
                 {"right columns", lineage_.Describe(RefsOf(sides[1].columns))},
                 {"time bounds", fmt::format("{} ms and {} ms", sides[0].eviction_offset_millis,
                                             sides[1].eviction_offset_millis)}};
+  NotePaddedKeys(lineage_, terms.keys[0], traits, terms.keys[1]);
   const bool needed_watermark = plan_.needs_watermark;
   NoteDelays(times, traits);
   plan_.needs_watermark = needed_watermark || sides[0].eviction_time || sides[1].eviction_time;

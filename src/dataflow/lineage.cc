@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "kernel/stream_marks.h"
 #include "types/interval_text.h"
+#include "types/sized_strings.h"
 
 namespace headrace::dataflow {
 
@@ -22,7 +23,8 @@ void Lineage::NoteScan(const kernel::Rel& scan, bool numbers_streams) {
   streams_ += source.is_stream() && numbers_streams;
   const std::string name = source.is_stream() ? std::to_string(streams_) : source.Describe();
   for (size_t i = 0; const Field& field : source.schema()) {
-    facts_[scan.output[i].id] = {{Lower(field.name)}};
+    facts_[scan.output[i].id] = {.origins = {Lower(field.name)},
+                                 .char_length = StringSizes::CharLength(field.metadata)};
     formulas_[scan.output[i++].id] = Digest(name + "\n" + Lower(field.name));
   }
 }
@@ -56,7 +58,11 @@ Lineage::Facts Lineage::FactsOf(const Expr& value) const {
     return facts;
   }
   Facts facts;
-  for (const ExprPtr& arg : value.args) facts.origins.merge(FactsOf(*arg).origins);
+  for (const ExprPtr& arg : value.args) {
+    Facts of_arg = FactsOf(*arg);
+    facts.origins.merge(of_arg.origins);
+    facts.char_length = std::max(facts.char_length, of_arg.char_length);
+  }
   if (const auto* aggregate = value.As<kernel::Aggregate>()) {
     facts.origins = {
         fmt::format("{}({}{}){}", aggregate->name, aggregate->distinct ? "DISTINCT " : "",

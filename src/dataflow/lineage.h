@@ -29,6 +29,8 @@ class Lineage {
   /// "sum(cents) BIGINT": the source columns, windows and aggregates that `values` come from, and
   /// their types. Stored state is matched by this text, so it leaves out what may change freely.
   std::string Describe(std::span<const kernel::ExprPtr> values) const;
+  /// The greatest n among the CHAR(n) source columns that `value` comes from, or -1.
+  int64_t CharLengthOf(const kernel::Expr& value) const { return FactsOf(value).char_length; }
   /// A digest of how `value` is computed, which tells apart those of one description.
   std::string FormulaOf(const kernel::Expr& value) const;
 
@@ -37,6 +39,7 @@ class Lineage {
     std::set<std::string> origins;
     std::optional<int64_t> delay_micros;
     bool is_session = false;
+    int64_t char_length = -1;
   };
 
   Facts FactsOf(const kernel::Expr& value) const;

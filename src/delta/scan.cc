@@ -31,6 +31,22 @@ std::string Padded(std::string_view text, int64_t length) {
   return std::string(text).append(std::max<int64_t>(length, 0), ' ');
 }
 
+Value Padded(const Value& value, const DataType& type, const StringSizes& sizes) {
+  if (value.is_null() || !sizes.pads()) return value;
+  if (!type.IsNested()) return Padded(value.text(), sizes.length);
+  const auto pad_each = [&](Value::Items items) {
+    for (size_t i = 0; i < items.size(); ++i) {
+      const size_t field = type.Is(TypeId::kArray) ? 0 : i;
+      items[i] = Padded(items[i], type.fields()[field].type, sizes.parts[field]);
+    }
+    return items;
+  };
+  if (!type.Is(TypeId::kMap)) return pad_each(value.items());
+  Value::Items entries;
+  for (const Value& entry : value.items()) entries.emplace_back(pad_each(entry.items()));
+  return entries;
+}
+
 /// How each column of a scan's batches comes about.
 struct Layout {
   enum class From { kFile, kPartition, kNowhere, kFileNumber, kRowNumber };
@@ -38,8 +54,8 @@ struct Layout {
     From from;
     Field physical;
     Tracked tracked = Tracked::kNothing;
-    /// The n of a CHAR(n), which is padded as it is read.
-    int64_t char_length = -1;
+    /// A CHAR is padded as it is read.
+    StringSizes sizes;
   };
   std::vector<Column> columns;
   std::vector<DataType> types;
@@ -99,8 +115,7 @@ class FilesTable final : public kernel::Table, public StoredRows {
     return {field.type.Is(TypeId::kVoid) ? Layout::From::kNowhere
             : partition                  ? Layout::From::kPartition
                                          : Layout::From::kFile,
-            physical, TrackedBy(field, table_->metadata),
-            StringSizes::CharLength(physical.metadata)};
+            physical, TrackedBy(field, table_->metadata), StringSizes::Of(field)};
   }
 
   std::vector<Condition> ConditionsOf(const kernel::ScanRequest& request) const {
@@ -108,7 +123,7 @@ class FilesTable final : public kernel::Table, public StoredRows {
     std::vector<Condition> conditions;
     for (const kernel::Predicate& predicate : request.predicates) {
       // Statistics are of the values as they are stored.
-      if (ColumnAt(predicate.column).char_length >= 0) continue;
+      if (ColumnAt(predicate.column).sizes.pads()) continue;
       auto& values =
           conditions.emplace_back(predicate, ColumnAt(predicate.column)).predicate.values;
       if (!std::ranges::is_sorted(values, less)) std::ranges::sort(values, less);
@@ -203,12 +218,12 @@ class FilesTable::Reader final : public kernel::BatchReader {
                    : std::make_shared<const RowNumbers>(
                          DeletedRows(table.engine_.files(), table.table_->root, *entry));
     next_mark_ = std::ranges::lower_bound(*marked_, next_row_);
-    for (const auto& [from, physical, tracked, char_length] : layout_->columns) {
+    for (const auto& [from, physical, tracked, sizes] : layout_->columns) {
       Value& constant = constants_.emplace_back();
       if (from == Layout::From::kPartition)
         constant = PartitionValue(*entry, physical, table.options_.zone);
       if (from == Layout::From::kFileNumber) constant = static_cast<int64_t>(stretch.part);
-      if (char_length >= 0 && !constant.is_null()) constant = Padded(constant.text(), char_length);
+      constant = Padded(constant, physical.type, sizes);
       const auto& fallback =
           tracked == Tracked::kRowId ? entry->base_row_id : entry->default_row_commit_version;
       if (tracked != Tracked::kNothing && fallback) constant = *fallback;
@@ -223,10 +238,10 @@ class FilesTable::Reader final : public kernel::BatchReader {
     const size_t rows = stored->rows();
     out_.SetRows(rows);
     for (size_t i = 0, next_stored = 0; i < out_.columns(); ++i) {
-      const auto& [from, physical, tracked, char_length] = layout_->columns[i];
+      const auto& [from, physical, tracked, sizes] = layout_->columns[i];
       if (tracked != Tracked::kNothing) {
         FillTracked(i, stored->View(next_stored++));
-      } else if (from == Layout::From::kFile && char_length >= 0) {
+      } else if (from == Layout::From::kFile && sizes.pads()) {
         Pad(i, stored->View(next_stored++));
       } else if (from == Layout::From::kFile) {
         out_.Share(i, *stored, next_stored++);
@@ -259,10 +274,16 @@ class FilesTable::Reader final : public kernel::BatchReader {
 
   void Pad(size_t column, const kernel::ColumnView& stored) {
     kernel::ColumnWriter out = out_.Writer(column);
-    const int64_t length = layout_->columns[column].char_length;
-    for (size_t row = 0; row < out_.rows(); ++row)
-      stored.IsNull(row) ? out.SetNull(row)
-                         : out.SetString(row, Padded(stored.Get<std::string_view>(row), length));
+    const StringSizes& sizes = layout_->columns[column].sizes;
+    for (size_t row = 0; row < out_.rows(); ++row) {
+      if (stored.IsNull(row)) {
+        out.SetNull(row);
+      } else if (stored.type().IsNested()) {
+        out.SetValue(row, Padded(stored.GetValue(row), stored.type(), sizes));
+      } else {
+        out.SetString(row, Padded(stored.Get<std::string_view>(row), sizes.length));
+      }
+    }
   }
 
   void Select(uint64_t first) {

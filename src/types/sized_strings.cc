@@ -94,6 +94,10 @@ bool StringSizes::any() const {
   return kind != Kind::kNone || std::ranges::any_of(parts, &StringSizes::any);
 }
 
+bool StringSizes::pads() const {
+  return kind == Kind::kChar || std::ranges::any_of(parts, &StringSizes::pads);
+}
+
 std::string StringSizes::ToString(const DataType& type) const {
   if (kind != Kind::kNone)
     return fmt::format("{}({})", kind == Kind::kChar ? "char" : "varchar", length);

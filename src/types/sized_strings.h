@@ -23,6 +23,8 @@ struct StringSizes {
   static int64_t CharLength(const std::map<std::string, std::string>& metadata);
 
   bool any() const;
+  /// Whether there is a CHAR at any depth.
+  bool pads() const;
   /// Such as "array<char(3)>".
   std::string ToString(const DataType& type) const;
   /// Makes them those of `field`.

@@ -3,7 +3,8 @@
 0.1.0 stored both as plain STRING, so an edit from STRING also stands for an upgrade.
 """
 
-import json
+import pytest
+from harness import mark_as_char
 
 FILES = "AS SELECT c, n FROM STREAM read_files('in', format => 'json');"
 LATEST = """CREATE STREAMING TABLE latest;
@@ -13,19 +14,6 @@ COUNTS = "CREATE MATERIALIZED VIEW counts AS SELECT c, count(*) AS n FROM t GROU
 
 def declare(project, kind, readers=""):
     project.define(f"CREATE STREAMING TABLE t (c {kind}, n BIGINT) {FILES} {readers}")
-
-
-def mark_as_char(project):
-    """As a writer leaves a table that records CHAR(3) and does not pad."""
-    log = project.table_path("t") / "_delta_log"
-    commits = sorted(log.glob("*.json"))
-    action = next(
-        json.loads(line) for line in commits[0].read_text().splitlines() if '"metaData"' in line
-    )
-    schema = json.loads(action["metaData"]["schemaString"])
-    schema["fields"][0]["metadata"] = {"__CHAR_VARCHAR_TYPE_STRING": "char(3)"}
-    action["metaData"]["schemaString"] = json.dumps(schema)
-    (log / f"{len(commits):020}.json").write_text(json.dumps(action) + "\n")
 
 
 def test_keys_stay_whole_when_a_column_with_rows_becomes_char(project):
@@ -93,3 +81,38 @@ def test_a_new_length_must_hold_the_stored_values(project):
         declare(project, kind)
         project.run()
         assert project.sql("DESCRIBE t")[0][1] == kind.lower()
+
+
+STATEFUL = {
+    "DISTINCT": "SELECT DISTINCT n, c FROM STREAM(t)",
+    "aggregation": "SELECT n, c FROM STREAM(t) GROUP BY n, c HAVING count(*) = 2",
+    "inner join": """SELECT a.n, a.c FROM STREAM(t) a JOIN STREAM(t) b
+        ON a.n = b.n AND a.c = b.c AND a.turn < b.turn""",
+}
+
+
+@pytest.mark.parametrize("operator", STATEFUL)
+@pytest.mark.parametrize("key", ["é", "abc"])
+def test_state_with_keys_from_before_their_padding_stops_the_flow(project, operator, key):
+    project.sql(f"CREATE TABLE t (c STRING, n INT, turn INT); INSERT INTO t VALUES ('{key}', 7, 1)")
+    project.define(f"CREATE STREAMING TABLE s AS {STATEFUL[operator]}")
+    project.run()
+    mark_as_char(project)
+    project.sql(f"INSERT INTO t VALUES ('{key}', 7, 2)")
+    if len(key) < 3:
+        assert f"its {operator} has keys that were stored without" in project.fails("run")
+        assert "needs a full refresh" in project.call("plan")[0]
+        project.run("--full-refresh", "s")
+    project.run()
+    assert project.sql("FROM s") == [(7, key.ljust(3))]
+
+
+def test_what_another_writer_left_unpadded_is_padded_at_any_depth(project):
+    project.sql("""CREATE TABLE t (c STRUCT<a: ARRAY<STRING>, m: MAP<STRING, STRING>>);
+        INSERT INTO t VALUES (named_struct('a', array('x', NULL), 'm', map('k', 'v'))), (NULL)""")
+    mark_as_char(project, "struct<a:array<char(2)>,m:map<char(3),varchar(3)>>")
+    project.sql("INSERT INTO t VALUES (named_struct('a', array('x', NULL), 'm', map('k', 'v')))")
+    project.define("CREATE STREAMING TABLE s AS SELECT DISTINCT c.a FROM STREAM(t)")
+    project.run()
+    assert project.column("FROM s ORDER BY a") == [None, ["x ", None]]
+    assert project.column("SELECT c.m['k  '] FROM t WHERE c IS NOT NULL") == ["v", "v"]

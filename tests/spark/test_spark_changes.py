@@ -3,6 +3,7 @@
 import random
 
 import pytest
+from harness import mark_as_char
 
 pytestmark = pytest.mark.slow
 
@@ -92,3 +93,17 @@ def test_replace_flows_and_the_expectations_of_views(twins):
         twins.run()
         twins.same("newest", "low", "means")
     twins.same_counts("newest", flows={"by_key", "by_rule"})
+
+
+@pytest.mark.parametrize(
+    ("value", "kind", "padded"),
+    [("'a'", "char(3)", "a  "), ("array('a')", "array<char(3)>", ["a  "])],
+)
+def test_a_char_that_was_stored_unpadded_is_one_key(twins, value, kind, padded):
+    twins.sql(f"CREATE TABLE t AS SELECT {value} AS c")
+    for project in (twins.local, twins.spark):
+        mark_as_char(project, kind)
+    twins.sql(f"INSERT INTO t VALUES ({value})")
+    twins.define("CREATE STREAMING TABLE s AS SELECT DISTINCT c FROM STREAM(t)")
+    twins.run()
+    assert twins.same("s") == [{"c": padded}]

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "dataflow/changes/padded_keys.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -41,7 +42,7 @@ class Comparison {
     Traits traits = stored.traits;
     for (const auto& [trait, text] : stage.traits) {
       const std::string& was = traits[trait];
-      if (was == text) continue;
+      if (was == text || trait == kPaddedKeysTrait) continue;
       const bool is_delay = trait == kDelayTrait;
       if (is_delay && !compares_delays_ && HasSameWatermarks(was, text)) continue;
       // For a deduplication, a key that is never due only takes room.

@@ -38,10 +38,6 @@ bool IsAppend(const Flow* flow) {
   return std::holds_alternative<sql::Append>(flow->definition.mode);
 }
 
-bool HasChar(const StringSizes& sizes) {
-  return sizes.kind == StringSizes::Kind::kChar || std::ranges::any_of(sizes.parts, HasChar);
-}
-
 void KeepLengths(const Dataset& table, Field& field, const Field& stored,
                  plan::Environment& environment) {
   const DataType& type = stored.type;
@@ -54,12 +50,12 @@ void KeepLengths(const Dataset& table, Field& field, const Field& stored,
     return HoldsForAllRows(*sql::ParseExpression(test), table.log->engine(), table.stored,
                            environment);
   };
-  if (HasChar(after)) {
+  if (after.pads()) {
     if (!type.IsNested() &&
         holds(fmt::format("coalesce(length({}) = {}, true)", name, after.length)))
       return;
     const bool is_declared = HasDeclaredType(table, field.name);
-    if (IsKey(table, field.name) || (is_declared && HasChar(before))) {
+    if (IsKey(table, field.name) || (is_declared && before.pads())) {
       throw Error("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP",
                   "{}: `{}` cannot change to {} in place, as its stored values have other lengths",
                   table.label, field.name, text)

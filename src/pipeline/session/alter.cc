@@ -248,7 +248,7 @@ class Editor {
         wanted.ToString(type) == sizes->ToString(type))
       return;
     const bool is_stored = FindField(transaction_.base->metadata.schema, column.name).has_value();
-    if (is_stored && wanted.ToString(type) != wanted.Unpadded().ToString(type)) {
+    if (is_stored && wanted.pads()) {
       throw Error("DELTA_UNSUPPORTED_ALTER_TABLE_CHANGE_COL_OP",
                   "`{}` cannot change to {} in place", column.name, wanted.ToString(type))
           .Hint("use VARCHAR, or rewrite the table");

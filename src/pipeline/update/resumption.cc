@@ -3,6 +3,7 @@
 #include "dataflow/changes/branches.h"
 #include "dataflow/changes/fit.h"
 #include "dataflow/changes/matching.h"
+#include "dataflow/changes/padded_keys.h"
 #include "pipeline/graph/remote_engine.h"
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/update/flow_run.h"
@@ -65,7 +66,14 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
     return Obstacle{"STREAMING_STATE_INCOMPATIBLE.OTHER_ENGINE", misfit};
   // Outside a pipeline, Spark lets the delay of a watermark change.
   const bool compares_delays = project.standalone_folder.empty();
-  const dataflow::StateFit fit = FitOf(state, {flow.query.rel, flow.mode}, compares_delays);
+  const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
+  const dataflow::StateFit fit = FitOf(state, plan, compares_delays);
+  if (fit.obstacle.empty() && !project.remote && !flow.target.keeps_state) {
+    const std::string unpadded =
+        UnpaddedKeys(state, plan, flow.target.log->engine(), flow.CheckpointFolder());
+    if (!unpadded.empty())
+      return Obstacle{kStateIncompatible, unpadded, "use --keep-state if no key has changed", true};
+  }
   if (fit.misfit.empty()) return std::nullopt;
   if (!fit.obstacle.empty() || project.remote) {
     return Obstacle{kStateIncompatible, fit.obstacle.empty() ? fit.misfit : fit.obstacle,

@@ -168,8 +168,8 @@ class Refresh {
       text += DataType::Struct(scan->source->schema()).ToString();
       // A CHAR is padded as it is read, so its length is part of its values.
       for (const Field& field : scan->source->schema()) {
-        if (const int64_t length = StringSizes::CharLength(field.metadata); length >= 0)
-          text += fmt::format("{} char({})\n", field.name, length);
+        if (const StringSizes sizes = StringSizes::Of(field); sizes.pads())
+          text += fmt::format("{} {}\n", field.name, sizes.ToString(field.type));
       }
     });
     text += SettingsFingerprint(flow_.definition.scope.configuration);

@@ -5,6 +5,7 @@
 #include "delta/new_files.h"
 #include "delta/partition_values.h"
 #include "kernel/parquet_writer.h"
+#include "pipeline/warehouse/string_lengths.h"
 #include "spark/scans/readers.h"
 
 namespace headrace::spark {
@@ -65,8 +66,12 @@ std::string ScanParts(Inputs& inputs, const std::vector<Part>& parts, const Want
   };
 
   for (size_t i = 0; i < width; ++i) {
-    const std::string& name = items.emplace_back(fmt::format("s{}", i));
+    const std::string name = fmt::format("s{}", i);
     const Field physical = delta::PhysicalField(schema[i], table);
+    // Spark reads plain Parquet here, and so does not pad a CHAR itself.
+    const StringSizes sizes = StringSizes::Of(schema[i]);
+    items.push_back(sizes.pads() ? pipeline::FittedSql(name, physical.type, sizes) + " AS " + name
+                                 : name);
     if (!wanted.Any(i, i + 1) || physical.type.Is(TypeId::kVoid)) {
       input.columns.push_back(ValueSql({}, physical.type) + " AS " + name);
     } else if (IsPartitionColumn(table, schema[i].name)) {
