@@ -101,6 +101,9 @@ class Catalog {
     return read(Names(*records));
   }
 
+  /// A number that grows with each change.
+  int64_t Version() { return log_.Version(); }
+
   /// Atomic; `change` may be called more than once.
   void Update(const std::function<void(NamesEditor&)>& change);
 

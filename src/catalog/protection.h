@@ -36,6 +36,8 @@ struct Policy {
   std::vector<std::string> function;  ///< All three parts of its name.
   std::vector<std::string> args;      ///< As SQL.
   bool is_declared = false;           ///< Whether a pipeline's source has it.
+
+  bool operator==(const Policy&) const = default;
 };
 
 /// Masks by their column's name in lower case, and the row filter under the empty name.

@@ -75,6 +75,12 @@ std::shared_ptr<const Records> RecordLog::Read() {
   return records_;
 }
 
+int64_t RecordLog::Version() {
+  const std::lock_guard lock(mutex_);
+  CatchUp();
+  return next_;
+}
+
 void RecordLog::Update(const std::function<void(Records&)>& change) {
   constexpr int kAttemptsMax = 1000;
   const std::lock_guard lock(mutex_);

@@ -21,6 +21,8 @@ class RecordLog {
       : files_(files), folder_(std::move(folder)) {}
 
   std::shared_ptr<const Records> Read();
+  /// A number that grows with each change.
+  int64_t Version();
 
   /// Applies `change` atomically. It is called again whenever another writer gets there first.
   void Update(const std::function<void(Records&)>& change);

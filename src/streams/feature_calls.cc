@@ -35,16 +35,8 @@ Json Completed(const Call& call, const Fields& given) {
   const Feature feature(
       given["feature_name"].Checked([&] { return Records::Features(call.warehouse).Get(name); }));
   feature.Check(call.warehouse, call.scope);
-  RequireValues(call, feature);
-  if (feature.stream)
-    RequireLogin(call, Stream(Records::Streams(call.warehouse).Get(feature.stream->ToString())));
+  RequireUpkeep(call.warehouse, call.access(), feature, given);
   call.access().Require("CREATE TABLE", pipeline::Securable::Of(table.parent));
-  if (is_online) {
-    const auto found = Records::Stores(call.warehouse).Find(store["online_store_name"].Text());
-    if (found && found->contains("connection"))
-      call.access().Require("USE CONNECTION",
-                            pipeline::Securable::Connection(found->at("connection")));
-  }
   for (const Json& other : MaterializationsOf(call, name)) {
     if (other.at("is_online") == is_online)
       throw Error("RESOURCE_ALREADY_EXISTS", "{} is materialized {} already", name,

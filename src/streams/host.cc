@@ -7,6 +7,7 @@
 #include "pipeline/update/update.h"
 #include "streams/backfill.h"
 #include "streams/materialization.h"
+#include "streams/privileges.h"
 #include "streams/queries.h"
 #include "streams/records.h"
 #include "streams/usage.h"
@@ -159,8 +160,12 @@ class Host::Supervisor {
     bool is_due = false;
     const auto watch = [&](const std::stop_token& done) {
       while (Rest(1s, done)) {
-        if (!is_due) is_due = backfill && backfill->IsDue(Now());
-        if (is_due || Now() >= until) pause.request_stop();
+        if (Now() >= until) pause.request_stop();
+        if (is_due || !backfill || !backfill->IsDue(Now())) continue;
+        // A refusal holds up the backfill alone.
+        RequireBackfill(OwnerOf(warehouse_, stream), stream);
+        is_due = true;
+        pause.request_stop();
       }
     };
     std::jthread watcher;

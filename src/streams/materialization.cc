@@ -3,9 +3,11 @@
 #include "connectors/kafka/offsets.h"
 #include "dataflow/changes/matching.h"
 #include "dataflow/live_run.h"
+#include "pipeline/warehouse/access_checks.h"
 #include "sql/parser.h"
 #include "streams/bus.h"
 #include "streams/columns.h"
+#include "streams/privileges.h"
 #include "streams/queries.h"
 #include "streams/records.h"
 #include "streams/stream.h"
@@ -126,7 +128,26 @@ void Materialization::FollowStream(const Clock& now, const Publish& publish,
 
 void Materialization::Follow(const Clock& now, const Publish& publish,
                              const std::stop_token& stop) const {
-  if (feature_.stream && is_online()) return FollowStream(now, publish, stop);
+  const bool is_live = feature_.stream && is_online();
+  try {
+    pipeline::AccessChecks checks;
+    {
+      const pipeline::AccessChecks::Recording recording(checks);
+      const pipeline::Access maker(warehouse_, MakersScope().principal);
+      RequireUpkeep(warehouse_, maker, feature_, Fields(json_));
+    }
+    WhileAllowed(checks, stop, [&](const std::stop_token& until) {
+      is_live ? FollowStream(now, publish, until) : FollowTable(now, publish, until);
+    });
+  } catch (const Error& error) {
+    // Its values would be served as current, and grow ever older.
+    if (error.Is("PERMISSION_DENIED")) publish(nullptr);
+    throw;
+  }
+}
+
+void Materialization::FollowTable(const Clock& now, const Publish& publish,
+                                  const std::stop_token& stop) const {
   const catalog::TableName table = feature_.TableIn(warehouse_);
   const delta::LogPtr log = warehouse_.LogOf(warehouse_.Get(table));
   std::optional<int64_t> done;

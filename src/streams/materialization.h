@@ -18,13 +18,15 @@ class Materialization {
   void WriteTable(const std::stop_token& stop) const;
 
   using Publish = std::function<void(std::shared_ptr<OnlineFeature>)>;
-  /// Keeps the store up to date until the stop. An online one is published whenever it is loaded.
+  /// Keeps the store up to date until the stop. An online one is published whenever it is loaded,
+  /// and withdrawn if its maker loses a privilege that it takes.
   void Follow(const Clock& now, const Publish& publish, const std::stop_token& stop) const;
 
  private:
   /// Its queries run as whoever asked for it.
   pipeline::Scope MakersScope() const;
   std::unique_ptr<EventStore> NewStore() const;
+  void FollowTable(const Clock& now, const Publish& publish, const std::stop_token& stop) const;
   void FollowStream(const Clock& now, const Publish& publish, const std::stop_token& stop) const;
 
   pipeline::Warehouse& warehouse_;

@@ -1,5 +1,6 @@
 #include "streams/privileges.h"
 
+#include "pipeline/warehouse/access_checks.h"
 #include "streams/records.h"
 
 namespace headrace::streams {
@@ -8,12 +9,12 @@ namespace {
 using pipeline::Access;
 using pipeline::Securable;
 
-void RequireConnection(const Call& call, const Access& access, const Fields& name) {
+void RequireConnection(pipeline::Warehouse& warehouse, const Access& access, const Fields& name) {
   if (!name) return;
   const std::string text = name.Text();
   access.Require("USE CONNECTION", Securable::Connection(text));
   const auto connection =
-      call.warehouse.catalog().Look([&](const auto& names) { return names.FindConnection(text); });
+      warehouse.catalog().Look([&](const auto& names) { return names.FindConnection(text); });
   if (connection && connection->options.contains("credential"))
     access.Require("ACCESS", Securable::Connection(connection->options.at("credential")));
 }
@@ -32,10 +33,9 @@ void Require(const Call& call, std::string_view privilege, const Stream& stream)
   call.access().Require(privilege, Securable::Of(stream.table));
 }
 
-void RequireLogin(const Call& call, const Stream& stream) {
-  const Access access = call.access();
+void RequireLogin(pipeline::Warehouse& warehouse, const Access& access, const Stream& stream) {
   const Fields login = stream.fields()["connection_config"];
-  RequireConnection(call, access, login["uc_connection_name"]);
+  RequireConnection(warehouse, access, login["uc_connection_name"]);
   if (const Fields direct = login["direct_mtls_config"]) {
     access.Require("SELECT", Securable::AnyFile());
     for (const char* name :
@@ -43,8 +43,34 @@ void RequireLogin(const Call& call, const Stream& stream) {
       RequireSecret(access, direct["mtls_config"][name]);
   }
   const Fields registry = stream.fields()["schema_config"]["schema_registry_config"];
-  RequireConnection(call, access, registry["uc_connection"]);
+  RequireConnection(warehouse, access, registry["uc_connection"]);
   RequireSecret(access, registry["api_secret_ref"]);
+}
+
+void RequireBackfill(const Access& access, const Stream& stream) {
+  if (const Fields source = stream.fields()["ingestion_config"]["backfill_source"])
+    access.RequireUnfiltered("SELECT", source["delta_table_name"].Name());
+}
+
+Access OwnerOf(pipeline::Warehouse& warehouse, const Stream& stream) {
+  const Securable table = Securable::Of(stream.table);
+  return {warehouse,
+          pipeline::AccessChecks::Look(warehouse.catalog(), "the owner of " + table.ToString(),
+                                       [table](const catalog::Names& names) {
+                                         return catalog::Protection::Of(names, table).owner;
+                                       })};
+}
+
+void RequireUpkeep(pipeline::Warehouse& warehouse, const Access& access, const Feature& feature,
+                   const Fields& materialized) {
+  access.RequireUnfiltered("SELECT", feature.TableIn(warehouse));
+  if (feature.stream)
+    RequireLogin(warehouse, access,
+                 Stream(Records::Streams(warehouse).Get(feature.stream->ToString())));
+  const Fields name = materialized["online_store_config"]["online_store_name"];
+  const auto store = name ? Records::Stores(warehouse).Find(name.Text()) : std::nullopt;
+  if (store && store->contains("connection"))
+    access.Require("USE CONNECTION", Securable::Connection(store->at("connection")));
 }
 
 bool MayRead(const Call& call, const Feature& feature) {

@@ -12,7 +12,16 @@ bool Has(const Call& call, std::string_view privilege, const Stream& stream);
 void Require(const Call& call, std::string_view privilege, const Stream& stream);
 
 /// The use of the connections, credentials, secrets and files through which it reads.
-void RequireLogin(const Call& call, const Stream& stream);
+void RequireLogin(pipeline::Warehouse& warehouse, const pipeline::Access& access,
+                  const Stream& stream);
+/// The reading of its backfill's source, if it has one.
+void RequireBackfill(const pipeline::Access& access, const Stream& stream);
+/// A Stream acts for whoever owns its table now.
+pipeline::Access OwnerOf(pipeline::Warehouse& warehouse, const Stream& stream);
+
+/// All that it takes to keep `materialized`, which is of `feature`, up to date.
+void RequireUpkeep(pipeline::Warehouse& warehouse, const pipeline::Access& access,
+                   const Feature& feature, const Fields& materialized);
 
 /// Whether the caller may read the feature's source.
 bool MayRead(const Call& call, const Feature& feature);

@@ -4,6 +4,7 @@
 #include "streams/bus.h"
 #include "streams/columns.h"
 #include "streams/decoding.h"
+#include "streams/privileges.h"
 #include "streams/records.h"
 
 namespace headrace::streams {
@@ -191,8 +192,10 @@ pipeline::Definition Stream::Ingestion(pipeline::Warehouse& warehouse, bool read
   // Under the pipeline's lock, so that a Stream that is being deleted does not come back.
   const auto query = [&warehouse, reads, rows = Supplying(RowsSql()), key = name.ToString(),
                       own = PipelineName()](plan::Environment& environment) {
-    if (reads && Stream(Records::Streams(warehouse).Get(key)).PipelineName() != own)
-      throw Error(kNotFound, "the stream {} was deleted", key);
+    if (!reads) return rows(environment);
+    const Stream now(Records::Streams(warehouse).Get(key));
+    if (now.PipelineName() != own) throw Error(kNotFound, "the stream {} was deleted", key);
+    RequireLogin(warehouse, OwnerOf(warehouse, now), now);
     return rows(environment);
   };
   definition.flows.push_back({table.Parts(), table.Parts(), scope, {}, query});

@@ -141,9 +141,8 @@ Json CreateStream(const Call& call) {
   const pipeline::Access access = call.access();
   for (const catalog::TableName& name : {draft.name, draft.table})
     access.Require("CREATE TABLE", pipeline::Securable::Of(name.parent));
-  RequireLogin(call, draft);
-  if (const Fields source = ingestion["backfill_source"])
-    access.RequireUnfiltered("SELECT", source["delta_table_name"].Name());
+  RequireLogin(warehouse, access, draft);
+  RequireBackfill(access, draft);
   streams.CheckFree(draft.name.ToString());
   if (warehouse.Find(draft.table))
     throw ingestion["ingestion_destination"]["delta_table_name"].Invalid(

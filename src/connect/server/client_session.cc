@@ -117,7 +117,9 @@ std::shared_ptr<ClientSession> ClientSession::Fork() {
 }
 
 sql::QueryPtr ClientSession::Offer(const std::string& name, const kernel::SourcePtr& source) {
-  offered_->Add(name, {kernel::MakeScan(source), source->schema()}, /*replace=*/true);
+  offered_->Add(
+      name, [&] { return plan::ResolvedQuery{kernel::MakeScan(source), source->schema()}; },
+      /*replace=*/true);
   return sql::MakeQuery(sql::Table{{kOffered, name}});
 }
 
@@ -133,17 +135,20 @@ PythonFunctions& ClientSession::functions() const {
 }
 
 void ClientSession::OfferFunctions(pipeline::Scope& scope) const {
+  const auto require_python = [&warehouse = warehouse(), principal = principal_] {
+    pipeline::Access(warehouse, principal).Require("RUN PYTHON", pipeline::Securable::Metastore());
+  };
   scope.find_function = [functions = functions_, configuration = scope.configuration,
-                         &warehouse = warehouse(),
-                         principal = principal_](const std::string& name) {
+                         require_python](const std::string& name) {
     plan::FunctionBinder binder = functions->Find(name, configuration);
-    if (binder)
-      pipeline::Access(warehouse, principal)
-          .Require("RUN PYTHON", pipeline::Securable::Metastore());
+    if (binder) require_python();
     return binder;
   };
-  scope.find_source = [sources = data_sources_](const auto& request, const std::string&) {
-    return sources->Open(request);
+  scope.find_source = [sources = data_sources_, require_python](const auto& request,
+                                                                const std::string&) {
+    kernel::SourcePtr source = sources->Open(request);
+    if (source) require_python();
+    return source;
   };
 }
 

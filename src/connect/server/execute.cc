@@ -35,8 +35,8 @@ void ExecuteSql(Request& request, const Message& relation, const Reply& reply) {
 void CreateView(Request& request, const Message& view) {
   if (view.Bool("is_global")) {
     if (request.InPipeline()) throw Unsupported("global temporary views in a pipeline");
-    return request.session().global_views().Add(view.Text("name"), request.Resolve(view["input"]),
-                                                view.Bool("replace"));
+    return request.session().global_views().Add(
+        view.Text("name"), [&] { return request.Resolve(view["input"]); }, view.Bool("replace"));
   }
   request.IgnoreCaches();
   const sql::CreateView create{.name = sql::ParseName(view.Text("name")),

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <string>
 
+#include "pipeline/warehouse/access_checks.h"
 #include "plan/environment.h"
 
 namespace headrace::connect {
@@ -11,16 +12,23 @@ namespace headrace::connect {
 /// Views that are kept as plans, such as those of `global_temp`. Safe to share among threads.
 class ResolvedViews {
  public:
-  void Add(const std::string& name, plan::ResolvedQuery query, bool replace);
+  /// Keeps what `resolve` gives, with the privileges, row filters and masks that it met.
+  void Add(const std::string& name, const std::function<plan::ResolvedQuery()>& resolve,
+           bool replace);
   /// Whether there was one.
   bool Remove(const std::string& name);
   bool Has(const std::string& name);
-  /// With column ids of its own. Throws if there is none.
+  /// With column ids of its own. Throws if there is none, or if those no longer hold.
   plan::ResolvedQuery Find(const std::string& name);
 
  private:
+  struct View {
+    plan::ResolvedQuery query;
+    std::shared_ptr<pipeline::AccessChecks> access;
+  };
+
   std::mutex mutex_;
-  std::map<std::string, plan::ResolvedQuery, LessIgnoreCase> views_;
+  std::map<std::string, View, LessIgnoreCase> views_;
 };
 
 }  // namespace headrace::connect

@@ -75,17 +75,23 @@ class Starter {
     }
     state_.plan = Explain(*resolved.rel);
 
+    // What the checkpoint and the sink take has to hold for as long as the query runs.
+    const auto checks = std::make_shared<pipeline::AccessChecks>();
+    std::optional<pipeline::AccessChecks::Recording> recording(std::in_place, *checks);
     pipeline::Definition definition{ProjectOf()};
     const pipeline::Scope& scope = definition.project.scope;
     definition.datasets.push_back({.kind = pipeline::DatasetDefinition::Kind::kSink,
                                    .name = {"sink"},
                                    .scope = scope,
                                    .sink = Sink(resolved.schema)});
+    recording.reset();
     // The definition keeps a temporary checkpoint for as long as the query runs.
-    definition.flows.push_back(
-        {{"query"}, {"sink"}, scope, {}, [query, kept = temporary_](plan::Environment&) {
-           return query;
-         }});
+    const auto supply = [query, checks, kept = temporary_](plan::Environment&) {
+      checks->Recheck();
+      checks->RecordAll();
+      return query;
+    };
+    definition.flows.push_back({{"query"}, {"sink"}, scope, {}, supply});
     pipeline::Warehouse& warehouse = fork_->warehouse();
     pipeline::Progress progress;
     if (const auto errors = DryRun(warehouse, definition, {}, progress); !errors.empty()) {

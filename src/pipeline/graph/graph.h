@@ -14,6 +14,7 @@
 #include "pipeline/definition.h"
 #include "pipeline/graph/quality.h"
 #include "pipeline/graph/trigger.h"
+#include "pipeline/warehouse/access_checks.h"
 #include "pipeline/warehouse/write_rules.h"
 
 namespace headrace::pipeline {
@@ -115,6 +116,7 @@ struct Flow {
   dataflow::SinkOpener open_sink;  ///< If its target takes rows as they come.
   /// The pipeline's datasets that it reads, through views too.
   std::set<Dataset*> inputs;
+  AccessChecks access;
 
   /// Once it is matched with its checkpoint.
   std::vector<dataflow::StreamInput> streams;

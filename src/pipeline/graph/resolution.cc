@@ -278,7 +278,9 @@ void Resolution::ResolveTable(Dataset& table) {
   const auto each_flow = [&](const std::function<void(Flow&, Environment&)>& act) {
     for (Flow* flow : table.flows) {
       Environment environment(*this, flow->definition.scope, {flow->quality, flow->inputs, flow});
+      const AccessChecks::Recording recording(flow->access);
       try {
+        environment.access().RequireExists();
         act(*flow, environment);
       } catch (Error& error) {
         if (error.Is(connectors::kStoredSchemaDiffers))

@@ -189,6 +189,7 @@ void Continuous::Repeat(const Flow& flow, const std::function<bool()>& step) {
     has_rung = false;
     lock.unlock();
     const Clock::time_point start = Clock::now();
+    flow.access.Recheck();
     const bool worked = step();
     const Clock::time_point end = Clock::now();
     Stepped(flow, worked);
@@ -200,13 +201,21 @@ void Continuous::Repeat(const Flow& flow, const std::function<bool()>& step) {
   }
 }
 
+bool Continuous::FollowInRealTime(Flow& flow) {
+  bool has_run = false;
+  WhileAllowed(flow.access, token(flow), [&](const std::stop_token& stop) {
+    FlowRun run(flow, shared_, stop);
+    has_run = RunInRealTime(run, [&] {
+      TidyIfDue(run);
+      Stepped(flow, true);
+    });
+  });
+  return has_run;
+}
+
 void Continuous::FollowStream(Flow& flow) {
+  if (flow.trigger.real_time && flow.open_sink && FollowInRealTime(flow)) return;
   FlowRun run(flow, shared_, token(flow));
-  const auto committed = [&] {
-    TidyIfDue(run);
-    Stepped(flow, true);
-  };
-  if (flow.trigger.real_time && flow.open_sink && RunInRealTime(run, committed)) return;
   const bool is_standalone = !shared_.project.standalone_folder.empty();
   Repeat(flow, [&] {
     const int64_t micros = NowMicros();

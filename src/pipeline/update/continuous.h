@@ -50,6 +50,8 @@ class Continuous {
 
   void Keep(Table& table, const Visit& visit, const Replan& replan);
   void AwaitUpstream(const Flow& flow);
+  /// Returns false at once if a source cannot be read so.
+  bool FollowInRealTime(Flow& flow);
   void FollowStream(Flow& flow);
   void FollowBatch(Flow& flow);
   /// Calls `step` until the stop, at the flow's pace. It says whether it found work.

@@ -117,7 +117,7 @@ Event SchemaChangeEvent(const Dataset& table, const Schema& before, const Schema
 Event RestartEvent(const Flow& flow, const Error& cause) {
   return Of(flow,
             Make("flow_restart", fmt::format("Flow '{}' is planned again.", flow.name.ToString()),
-                 {{"cause", "SCHEMA_CHANGE"},
+                 {{"cause", cause.Is(kAccessChanged) ? "ACCESS_CHANGE" : "SCHEMA_CHANGE"},
                   {"error_class", cause.error_class()},
                   {"reason", cause.message()}}));
 }

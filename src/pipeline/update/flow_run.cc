@@ -144,6 +144,7 @@ void FlowRun::RecordEdits() {
 
 void FlowRun::Commit(Manifest manifest, delta::Transaction transaction) {
   ThrowIfCanceled(stop);
+  flow.access.Recheck();
   CommitSealed(Seal(std::move(manifest)), std::move(transaction));
 }
 

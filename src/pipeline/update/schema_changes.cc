@@ -28,6 +28,10 @@ bool SchemaChanges::Restarts(const Flow& flow, const Error& error) {
     to_refresh_.insert(flow.target.label);
     return true;
   }
+  if (error.Is(kAccessChanged)) {
+    shared_.events.Add(RestartEvent(flow, error));
+    return true;
+  }
   const bool restarts = shared_.project.standalone_folder.empty()
                             ? error.Is(connectors::kSchemaEvolved) ||
                                   error.Is(connectors::kDeltaSchemaChanged) ||

@@ -102,12 +102,14 @@ class LateStop {
 
 void SendRows(FlowRun& run, const kernel::RunContext& context) {
   if (run.sink) {
+    run.flow.access.Recheck();
     run.stream->Run(context, *run.Counting()(run.sink->Write(run.stream->epoch(), 0)));
     return run.CommitSealed(run.Seal({}), LedgerEntry(run));
   }
   Outbox outbox(run);
   run.stream->Run(context, outbox.rows());
   ThrowIfCanceled(run.stop);
+  run.flow.access.Recheck();
   run.CountWritten(outbox.rows().EstimateRows());
   Manifest manifest = run.Seal({});
   outbox.Save(manifest);

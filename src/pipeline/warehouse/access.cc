@@ -5,14 +5,15 @@
 
 #include "base/error.h"
 #include "catalog/principals.h"
+#include "pipeline/warehouse/access_checks.h"
 
 namespace headrace::pipeline {
 
 using catalog::Names;
 using catalog::Protection;
 
-Access::Access(Warehouse& warehouse, std::string principal)
-    : catalog_(warehouse.catalog()), principal_(std::move(principal)) {
+Access::Access(catalog::Catalog& catalog, std::string principal)
+    : catalog_(catalog), principal_(std::move(principal)) {
   if (principal_.empty()) return;
   identities_ = catalog_.Look([&](const Names& names) { return IdentitiesOf(names, principal_); });
 }
@@ -58,7 +59,24 @@ bool Access::Sees(const Securable& securable) const {
                           [&](const std::string& privilege) { return Has(privilege, securable); });
 }
 
+void Access::Record(const std::string& key, std::function<void(const Access&)> check) const {
+  if (principal_.empty()) return;
+  AccessChecks::Record(catalog_, fmt::format("{}: {}", QuoteName(principal_), key),
+                       [&catalog = catalog_, principal = principal_, check = std::move(check)] {
+                         check(Access(catalog, principal));
+                       });
+}
+
+void Access::RequireExists() const {
+  Record("", &Access::RequireExists);
+  if (!principal_.empty() && identities_.empty())
+    throw Error("PERMISSION_DENIED", "`{}` has been dropped", principal_);
+}
+
 void Access::Require(std::string_view privilege, const Securable& on) const {
+  Record(
+      fmt::format("{} ON {}", privilege, on.ToString()),
+      [privilege = std::string(privilege), on](const Access& now) { now.Require(privilege, on); });
   if (const std::string lacking = Lacks(privilege, on); !lacking.empty())
     throw Error("PERMISSION_DENIED", "`{}` lacks {}", principal_, lacking);
 }
@@ -69,6 +87,10 @@ void Access::RequireAdmin(std::string_view to_do_what) const {
 
 void Access::RequireUnfiltered(std::string_view privilege, const catalog::TableName& table) const {
   const Securable on = Securable::Of(table);
+  Record(fmt::format("{} ON {}, unfiltered", privilege, on.ToString()),
+         [privilege = std::string(privilege), table](const Access& now) {
+           now.RequireUnfiltered(privilege, table);
+         });
   Require(privilege, on);
   if (Has("MANAGE", on) ||
       catalog_.Look([&](const Names& names) { return Protection::Of(names, on).policies.empty(); }))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -15,7 +16,8 @@ using catalog::Securable;
 /// warehouse's files, and may do anything at no cost.
 class Access {
  public:
-  Access(Warehouse& warehouse, std::string principal);
+  Access(Warehouse& warehouse, std::string principal)
+      : Access(warehouse.catalog(), std::move(principal)) {}
 
   const std::string& principal() const { return principal_; }
   bool IsAdmin() const;
@@ -27,7 +29,8 @@ class Access {
   /// Whether it has any privilege at all.
   bool Sees(const Securable& securable) const;
 
-  /// These throw PERMISSION_DENIED.
+  /// These throw PERMISSION_DENIED. All but RequireAdmin are recorded for AccessChecks.
+  void RequireExists() const;
   void Require(std::string_view privilege, const Securable& on) const;
   void RequireAdmin(std::string_view to_do_what) const;
   /// For what would get past a table's row filter or masks: if it has any, this takes MANAGE too.
@@ -37,6 +40,10 @@ class Access {
   void Own(catalog::NamesEditor& names, const Securable& securable) const;
 
  private:
+  Access(catalog::Catalog& catalog, std::string principal);
+
+  /// Has AccessChecks make `check` again, of the principal as it is then.
+  void Record(const std::string& key, std::function<void(const Access&)> check) const;
   /// What it lacks, as "SELECT ON TABLE a.b.c"; empty if nothing.
   std::string Lacks(std::string_view privilege, const Securable& on) const;
   bool Holds(const catalog::Names& names, std::string_view privilege, const Securable& on) const;

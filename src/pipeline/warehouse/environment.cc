@@ -7,6 +7,7 @@
 #include "connectors/files/file_source.h"
 #include "connectors/parsers/parsers.h"
 #include "pipeline/quarantine/reading.h"
+#include "pipeline/warehouse/access_checks.h"
 #include "pipeline/warehouse/policies.h"
 #include "pipeline/warehouse/sql_functions.h"
 #include "pipeline/warehouse/stream_listing.h"
@@ -109,8 +110,14 @@ plan::FoundTable WarehouseEnvironment::ReadDelta(const plan::TableRequest& reque
                                                  const catalog::Policies* declared) {
   kernel::SourcePtr source =
       DeltaSource(log, name.ToString(), schema, request.options, request.streaming);
-  catalog::Policies policies = PoliciesOf(warehouse_, name);
-  if (declared) Redeclare(policies, *declared);
+  const auto read = [name, own = declared ? std::optional(*declared)
+                                          : std::nullopt](const catalog::Names& names) {
+    catalog::Policies all = catalog::Protection::Of(names, Securable::Of(name)).policies;
+    if (own) Redeclare(all, *own);
+    return all;
+  };
+  const catalog::Policies policies = AccessChecks::Look(
+      warehouse_.catalog(), "the row filter or masks of " + name.ToString(), read);
   if (policies.empty()) return {std::move(source), name.Parts()};
   for (const char* option : {"versionAsOf", "timestampAsOf", "readChangeFeed", "readChangeData"}) {
     if (!request.options.Has(option)) continue;
@@ -129,8 +136,10 @@ Scope WarehouseEnvironment::Inside(const Securable& stored, catalog::SchemaName 
   scope.defaults = std::move(defaults);
   scope.find_table = nullptr;
   scope.in_pipeline = false;
-  scope.definer = warehouse_.catalog().Look(
-      [&](const catalog::Names& names) { return catalog::Protection::Of(names, stored).owner; });
+  scope.definer = AccessChecks::Look(warehouse_.catalog(), "the owner of " + stored.ToString(),
+                                     [stored](const catalog::Names& names) {
+                                       return catalog::Protection::Of(names, stored).owner;
+                                     });
   ++scope.depth;
   return scope;
 }
@@ -150,6 +159,12 @@ plan::FoundTable WarehouseEnvironment::FindTable(const plan::TableRequest& reque
   if (relation.kind != Relation::Kind::kView) {
     const delta::LogPtr log = warehouse_.LogOf(relation);
     return ReadDelta(request, log, name, log->Latest()->metadata.schema);
+  }
+  if (scope_.IsRestricted()) {
+    AccessChecks::RecordValue(warehouse_.catalog(), "the view " + name.ToString(), relation.query,
+                              [name](const catalog::Names& names) {
+                                return names.Find(name).value_or(Relation()).query;
+                              });
   }
   Scope scope = Inside(Securable::Of(name), relation.defaults);
   scope.in_pipeline = !relation.pipeline.empty();

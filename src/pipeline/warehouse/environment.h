@@ -14,6 +14,8 @@ namespace headrace::pipeline {
 struct Scope {
   /// `path`, from `base_folder` if it is relative.
   std::string Locate(const std::string& path) const;
+  /// Whether the views and functions that it names may be what hides rows from the reader.
+  bool IsRestricted() const { return !principal.empty() || definer; }
 
   catalog::SchemaName defaults;
   Options configuration;

@@ -33,6 +33,7 @@ plan::ResolvedQuery WithResult(const plan::ResolvedQuery& rows, const Policy& po
                                const ExprPtr& first, const WarehouseEnvironment& reader) {
   const SqlFunction function =
       SqlFunction::Get(reader.warehouse(), catalog::TableName::Of(policy.function, {}));
+  function.RecordBody(reader.warehouse());
   std::vector<ExprPtr> args;
   if (first) args.push_back(first);
   for (const std::string& text : policy.args) args.push_back(sql::ParseExpression(text));

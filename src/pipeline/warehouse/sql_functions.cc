@@ -6,6 +6,7 @@
 #include "catalog/principals.h"
 #include "functions/cast.h"
 #include "kernel/operands.h"
+#include "pipeline/warehouse/access_checks.h"
 #include "plan/resolver.h"
 #include "plan/table_functions.h"
 #include "sql/parser.h"
@@ -31,9 +32,10 @@ std::string TextOf(const FunctionCall& call) {
 /// Without a token, one is an admin and the user of one's account's name.
 std::set<std::string> Identities(const WarehouseEnvironment& caller) {
   const std::string& principal = caller.scope().principal;
-  std::set<std::string> all = caller.warehouse().catalog().Look([&](const catalog::Names& names) {
-    return IdentitiesOf(names, principal.empty() ? Lower(catalog::LocalAccount()) : principal);
-  });
+  const std::string user = principal.empty() ? Lower(catalog::LocalAccount()) : principal;
+  std::set<std::string> all =
+      AccessChecks::Look(caller.warehouse().catalog(), fmt::format("the groups of `{}`", user),
+                         [user](const catalog::Names& names) { return IdentitiesOf(names, user); });
   if (principal.empty()) all.insert({catalog::kAdmins, catalog::kEveryone});
   return all;
 }
@@ -52,6 +54,7 @@ BoundCall BindMembership(const WarehouseEnvironment& caller, const FunctionCall&
 BoundCall Inline(const WarehouseEnvironment& caller, const SqlFunction& function,
                  const FunctionCall& call) {
   caller.access().Require("EXECUTE", Securable::Function(function.name));
+  if (caller.scope().IsRestricted()) function.RecordBody(caller.warehouse());
   function.CheckArguments(call.args.size());
   const plan::ResolvedQuery row{
       MakeScan(kernel::FixedSource(function.parameters, nullptr, "parameters")),
@@ -134,6 +137,14 @@ void SqlFunction::Remove(catalog::NamesEditor& names, const TableName& name) {
   }
   names.RemoveRecord(kKind, name.ToString());
   catalog::Protection{Securable::Function(name)}.Store(names);
+}
+
+void SqlFunction::RecordBody(Warehouse& warehouse) const {
+  AccessChecks::RecordValue(warehouse.catalog(), "the function " + name.ToString(), body,
+                            [name = name](const catalog::Names& names) {
+                              const std::optional<SqlFunction> now = Find(names, name);
+                              return now ? now->body : "";
+                            });
 }
 
 void SqlFunction::CheckArguments(size_t count) const {

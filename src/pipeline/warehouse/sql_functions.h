@@ -20,6 +20,8 @@ struct SqlFunction {
   static void Remove(catalog::NamesEditor& names, const catalog::TableName& name);
 
   /// Throws unless it takes so many.
+  /// For AccessChecks, as it may be what hides rows.
+  void RecordBody(Warehouse& warehouse) const;
   void CheckArguments(size_t count) const;
   /// Its body, cast to its result's type.
   sql::ExprPtr Body() const;
