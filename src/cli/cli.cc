@@ -141,6 +141,7 @@ void AddServeOptions(CLI::App& command, ServeArguments& serve) {
                   "The port of the web page and the REST API (default 4040; 0 for any)")
       ->check(CLI::Range(0, 65535).description(""));
   command.add_option("--clock-shift", serve.clock_shift_seconds)->group("");
+  command.add_option("--clock-start", serve.clock_start_second)->group("");
 }
 
 void AddSecretOptions(CLI::App& command, SecretArguments& secret) {

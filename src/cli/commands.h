@@ -62,6 +62,8 @@ struct ServeArguments {
   std::string tls_key;
   /// For tests: how far ahead the clock of backfills and schedules runs.
   int64_t clock_shift_seconds = 0;
+  /// For tests, in place of that: the second since 1970 at which that clock starts.
+  std::optional<int64_t> clock_start_second;
   /// If set, the server listens here instead, for the process that started it.
   std::string socket;
 };

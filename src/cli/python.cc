@@ -88,6 +88,7 @@ int Serve(const CommonArguments& common, const ServeArguments& arguments) {
     if (is_private) return wait(fmt::format("Spark Connect is at {}\n", address));
     server::Hosting hosting{host, arguments.http_port,
                             std::chrono::seconds(arguments.clock_shift_seconds), tls};
+    hosting.clock_start_second = arguments.clock_start_second;
     hosting.continuous = arguments.continuous;
     for (const std::string& path : arguments.paths) {
       pipeline::ProjectRequest& project = hosting.projects.emplace_back(arguments.project);

@@ -1,5 +1,6 @@
 #include "server/hosting.h"
 
+#include "base/clock.h"
 #include "base/error.h"
 #include "pipeline/project/identity.h"
 #include "server/http_server.h"
@@ -20,8 +21,11 @@ void Host(pipeline::Warehouse& warehouse, const Hosting& hosting,
     }
   }
   for (PipelineSpec& spec : given) spec.project.continuous |= hosting.continuous;
-  const streams::Host host(warehouse, hosting.clock_shift);
-  Supervisor pipelines(warehouse, given, hosting.clock_shift);
+  const int64_t now = NowMillis() / 1000;
+  const int64_t start = hosting.clock_start_second.value_or(now + hosting.clock_shift.count());
+  const std::chrono::seconds shift(start - now);
+  const streams::Host host(warehouse, shift);
+  Supervisor pipelines(warehouse, given, shift, start);
   const streams::Caller anyone{warehouse, {}, &host};
   std::optional<HttpServer> http;
   try {

@@ -20,6 +20,8 @@ struct Hosting {
   std::vector<pipeline::ProjectRequest> projects;
   /// Whether those run continuously, whatever their settings say.
   bool continuous = false;
+  /// In place of `clock_shift`: what the clock says at the start, since 1970.
+  std::optional<int64_t> clock_start_second;
 };
 
 /// Runs the warehouse's pipelines and Streams, and answers HTTP while `wait` runs. That is told the

@@ -1,10 +1,8 @@
 """Updates under `headrace serve`: by REST, on schedule and continuous."""
 
 import signal
-import time
 
 import pytest
-from harness import PATIENCE_SECONDS
 from prometheus_client.parser import text_string_to_metric_families
 from serving import PIPELINES, STREAM, bundle, run_client
 
@@ -161,15 +159,8 @@ def test_a_schedule_fires_at_its_time_but_not_in_development(project, serve, tri
     project.write("databricks.yml", bundle(more=jobs))
     for target in ("dev", "prod"):
         project.call("deploy", f"--target={target}")
-    # A server that is slow to start misses the time, and the next gets longer.
-    for lead in (2, 6, 30, PATIENCE_SECONDS // 2):
-        server = serve(f"--clock-shift={(second - lead - int(time.time())) % 86400}")
-        due = time.monotonic() + lead + 1
-        pipeline = server.pipeline("shop/prod/etl")
-        server.until(lambda: time.monotonic() > due or bool(pipeline.states()))  # noqa: B023
-        if pipeline.states():
-            break
-        server.stop()
+    server = serve(f"--clock-start={20_000 * 86_400 + second - 1}")
+    pipeline = server.pipeline("shop/prod/etl")
     pipeline.reaches("COMPLETED")
     assert pipeline.updates()[0]["cause"] == "JOB_TASK"
     assert server.pipeline("shop/dev/etl").states() == []

@@ -15,7 +15,7 @@ constexpr int64_t kCatchUpSecondsMax = 86400;
 }  // namespace
 
 Supervisor::Supervisor(pipeline::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
-                       std::chrono::seconds shift)
+                       std::chrono::seconds shift, int64_t start_second)
     : warehouse_(warehouse), shift_(shift), notifier_(warehouse.secrets(), metrics_) {
   std::set<std::string> names;
   for (const PipelineSpec& spec : given) {
@@ -30,7 +30,7 @@ Supervisor::Supervisor(pipeline::Warehouse& warehouse, const std::vector<Pipelin
       RunnerOf(spec.project.name)->Start({"USER_ACTION"});
   }
   FollowDeployments();
-  thread_ = std::jthread(std::bind_front(&Supervisor::Watch, this));
+  thread_ = std::jthread(std::bind_front(&Supervisor::Watch, this, start_second));
 }
 
 Supervisor::~Supervisor() {
@@ -49,15 +49,14 @@ Journal& Supervisor::JournalOf(const std::string& pipeline) {
   return journals_.try_emplace(pipeline, warehouse_, pipeline).first->second;
 }
 
-void Supervisor::Watch(const std::stop_token& stop) {
-  const auto now = [&] { return NowMillis() / 1000 + shift_.count(); };
-  for (int64_t fired = now(); streams::Rest(kTick, stop);) {
+void Supervisor::Watch(int64_t start_second, const std::stop_token& stop) {
+  for (int64_t fired = start_second; streams::Rest(kTick, stop);) {
     try {
       FollowDeployments();
     } catch (...) {
       Complain(CurrentError().Within("looking for deployments"));
     }
-    const int64_t second = now();
+    const int64_t second = NowMillis() / 1000 + shift_.count();
     for (fired = std::max(fired, second - kCatchUpSecondsMax); fired < second;) Fire(++fired);
     for (auto& [name, timing] : timings_) StartDue(name, timing.due);
   }

@@ -12,8 +12,9 @@ class Supervisor {
  public:
   /// A given pipeline takes the place of a deployed one of its name. `shift` is added to the clock
   /// that schedules go by.
+  /// Schedules fire for the times after `start_second`, by a clock that is `shift` ahead.
   Supervisor(pipeline::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
-             std::chrono::seconds shift);
+             std::chrono::seconds shift, int64_t start_second);
   /// Stops all updates, and waits for them.
   ~Supervisor();
 
@@ -38,7 +39,7 @@ class Supervisor {
     std::optional<Due> due;
   };
 
-  void Watch(const std::stop_token& stop);
+  void Watch(int64_t start_second, const std::stop_token& stop);
   void FollowDeployments();
   void Host(const Hosted& hosted);
   void Fire(int64_t second);
