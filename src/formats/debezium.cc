@@ -77,6 +77,10 @@ std::string TimeText(int64_t count, int64_t units, bool has_date) {
 
 constexpr size_t kPaddedSize = 22;
 
+constexpr int64_t kClockStepMillisMax = 3'600'000;
+
+int64_t NumberIn(Text padded) { return std::max<int64_t>(ParseInt(padded).value_or(0), 0); }
+
 std::string Padded(Text json) {
   const std::string text = Plain(json);
   return fmt::format("{:0>{}}", text.substr(text.rfind('.') + 1), kPaddedSize);
@@ -122,8 +126,26 @@ std::string SequenceOf(const Members& envelope, const Members& source, const Mem
 std::optional<BinlogPlace> BinlogPlace::Of(std::string_view sequence) {
   constexpr size_t kStep = kPaddedSize + 1;
   if (sequence.size() != 6 * kStep - 1 || sequence[4 * kStep - 1] != '@') return std::nullopt;
-  return BinlogPlace{sequence.substr(kStep, 3 * kStep - 1), sequence.substr(4 * kStep, kPaddedSize),
-                     sequence.substr(5 * kStep)};
+  return BinlogPlace{sequence.substr(0, kPaddedSize), sequence.substr(kStep, 3 * kStep - 1),
+                     sequence.substr(4 * kStep, kPaddedSize), sequence.substr(5 * kStep)};
+}
+
+bool BinlogPlace::IsWithin(const BinlogPlace& other) const {
+  if (server != other.server || position > other.position) return false;
+  if (time <= other.time) return true;
+  // A later statement at a lower position: the log was reset, or else it is a statement that did
+  // not wait for a lock, or one from before a step of the server's clock. Snapshots have the server
+  // 0.
+  const auto file = [](const BinlogPlace& of) {
+    return NumberIn(of.position.substr(0, kPaddedSize));
+  };
+  return position < other.position && server.find_first_not_of('0') != server.npos &&
+         file(other) - file(*this) <= 1 &&
+         NumberIn(time) - NumberIn(other.time) <= kClockStepMillisMax;
+}
+
+bool BinlogPlace::IsSentNear(const BinlogPlace& other) const {
+  return NumberIn(sent) - NumberIn(other.sent) <= kClockStepMillisMax;
 }
 
 class DebeziumReader::Parser {

@@ -34,12 +34,18 @@ class DebeziumReader {
   std::unique_ptr<Parser> parser_;
 };
 
-/// The parts of a MySQL event's sequence that stay the same when the connector sends it again. Each
-/// sorts as text.
+/// The parts of a MySQL event's sequence. Each sorts as text.
 struct BinlogPlace {
   /// Nullopt for any other sequence.
   static std::optional<BinlogPlace> Of(std::string_view sequence);
 
+  /// Whether this event, which was sent after `other`, is not later in the same log.
+  bool IsWithin(const BinlogPlace& other) const;
+  /// Whether a step of the connector's clock can explain that this was sent after `other`.
+  bool IsSentNear(const BinlogPlace& other) const;
+
+  /// By the connector's clock. The other parts stay the same when it sends the event again.
+  std::string_view sent;
   std::string_view position;
   std::string_view server;
   std::string_view time;

@@ -1,6 +1,8 @@
 #include "formats/inferred_types.h"
 
 #include <algorithm>
+#include <charconv>
+#include <limits>
 
 #include "base/error.h"
 #include "formats/name_index.h"
@@ -91,6 +93,25 @@ bool ExceedsDouble(std::string_view number) {
   const size_t fraction = number.size() - std::min(number.find('.'), number.size());
   return std::ssize(digits) - std::ranges::count(digits, '.') > 17 ||
          (fraction > 16 && number.ends_with('0'));
+}
+
+bool IsRoundedByDouble(std::string_view number) {
+  const auto significant = [](std::string_view text) {
+    std::string digits(text.substr(0, text.find_first_of("eE")));
+    std::erase_if(digits, [](char c) { return c == '-' || c == '.'; });
+    digits.erase(digits.find_last_not_of('0') + 1);
+    return digits.erase(0, digits.find_first_not_of('0'));
+  };
+  constexpr size_t kAlwaysKept = std::numeric_limits<double>::digits10;
+  if (number.size() <= kAlwaysKept) return false;
+  double value = 0;
+  const auto [end, fault] = std::from_chars(number.begin(), number.end(), value);
+  if (end != number.end()) return false;
+  if (fault != std::errc()) return true;
+  const std::string digits = significant(number);
+  // Writers give a DOUBLE its shortest digits, or round it to a number of their own.
+  return digits.size() > kAlwaysKept && digits != significant(fmt::format("{}", value)) &&
+         digits != significant(fmt::format("{:.{}e}", value, digits.size() - 1));
 }
 
 DataType DecimalTypeOf(std::string_view number) {

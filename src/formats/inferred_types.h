@@ -29,4 +29,7 @@ DataType DecimalTypeOf(std::string_view number);
 /// Whether `number` is one without an exponent, and has more digits than a DOUBLE is written with.
 bool ExceedsDouble(std::string_view number);
 
+/// Whether `number` is one whose digits the nearest DOUBLE does not give back.
+bool IsRoundedByDouble(std::string_view number);
+
 }  // namespace headrace::formats

@@ -163,6 +163,23 @@ def test_a_wide_decimal_keeps_its_digits_where_the_schema_is_inferred(project):
     assert project.sql("SELECT amount, rate FROM final ORDER BY id") == [(a, 0.5) for a in amounts]
 
 
+def test_digits_that_an_inferred_double_lacks_are_rescued(project):
+    schema = "NULL, map('schemaLocationKey', 'k', 'schemaHints', 'id INT, rate DOUBLE')"
+    project.define(PIPELINE.format(schema=schema, source=FILES))
+    exact = ["1.50", "0.30000000000000004", "0.10000000000000001", "2.500000000000000000", "1e300"]
+    wide = ["12345678901234567890.12", "9007199254740993", "1.2345678901234567891e5"]
+    for n, number in enumerate(exact + wide):
+        line = event("c", n, id=n, amount="?", rate="?", parts=[{"all": [0.5, "?"]}])
+        project.write(f"in/{n}.txt", line.replace('"?"', number))
+        if n == 0:
+            project.run()
+    project.run()
+    assert project.sql("SELECT amount, _rescued_data FROM final ORDER BY id") == [
+        *[(float(n), None) for n in exact],
+        *[(float(n), f'{{"amount":{n},"parts":[{{"all":[0.5, {n}]}}]}}') for n in wide],
+    ]
+
+
 def data_of(project, text):
     project.write("event.json", text)
     query = "SELECT from_debezium(value).data FROM read_files('event.json', format => 'text')"
@@ -212,6 +229,44 @@ def test_mysql_events_that_are_sent_again_count_once(project, storage, states):
         project.run()
         assert sent not in (3, 4) or "c" in project.column("SELECT state FROM final")
     assert project.column("SELECT state FROM final ORDER BY state") == states
+
+
+def mysql(state, sent, time, pos, file=7):
+    return change("u", state, sent, file=f"bin.{file:06}", pos=pos, row=0, server_id=1, ts_ms=time)
+
+
+DAY_MILLIS = 86_400_000
+MYSQL_LOGS = {
+    "the connector's clock steps back": [(9000, 1000, 100), (5000, 2000, 200), (9500, 3000, 300)],
+    "both clocks step back": [(1000, 1000, 100), (9000, 9000, 200), (5000, 5000, 4, 8)],
+    "the log is reset": [(1000, 1000, 100), (2000, 2000, 200), (3000, 3000, 4, 1)],
+    "a day later, so is its file": [(1, 1, 100), (2, 2, 200), (DAY_MILLIS, DAY_MILLIS, 4)],
+}
+
+
+@pytest.mark.parametrize("log", MYSQL_LOGS)
+@pytest.mark.parametrize("at_once", [False, True])
+def test_mysql_events_of_one_server_follow_its_log(project, log, at_once):
+    project.define(
+        PIPELINE.format(schema="'id INT, state STRING'", source=FILES)
+        + """
+        CREATE STREAMING TABLE history;
+        CREATE FLOW h AS AUTO CDC INTO history FROM STREAM(changes) KEYS (id) SEQUENCE BY sequence
+        COLUMNS * EXCEPT (op, sequence, columns) STORED AS SCD TYPE 2;
+        """
+    )
+    for state, parts in zip("abc", MYSQL_LOGS[log], strict=True):
+        project.write(f"in/{state}.txt", mysql(state, *parts))
+        if not at_once or state == "c":
+            project.run()
+            assert project.column("SELECT state FROM final") == [state]
+    versions = """SELECT state, __END_AT <=> lead(__START_AT) OVER (ORDER BY __START_AT)
+                  FROM history ORDER BY __START_AT"""
+    assert project.sql(versions) == [("a", True), ("b", True), ("c", True)]
+    project.sql("UPDATE history SET state = 'x' WHERE state = 'b'")
+    project.write("in/d.txt", mysql("d", 2 * DAY_MILLIS, 2 * DAY_MILLIS, 4, 9))
+    project.run()
+    assert project.sql(versions) == [("a", True), ("x", True), ("c", True), ("d", True)]
 
 
 def test_all_of_mysqls_types(project, shared):

@@ -96,8 +96,10 @@ class Grower {
         .rescues = evolution_ != Evolution::kNone || options_.Has("rescuedDataColumn")};
     // An array's one field is `element`, so its hints apply as a struct's do.
     shape.fields = ApplyHints(schema.data, hints, dialect_);
-    if (shape.is_array) {
-      shape.fields = {{"value", DataType::Array(shape.fields.at(0).type)}};
+    shape.hinted = ApplyHints({}, hints, dialect_);
+    for (Schema* fields : {&shape.fields, &shape.hinted}) {
+      if (shape.is_array && !fields->empty())
+        *fields = {{"value", DataType::Array(fields->at(0).type)}};
     }
     const auto corrupt = options_.Get("columnNameOfCorruptRecord");
     if (corrupt && !FindField(shape.fields, *corrupt))

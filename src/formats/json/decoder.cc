@@ -92,6 +92,14 @@ struct JsonDecoder::Node {
     return (strangers[std::string(text)] = std::make_unique<Node>(text)).get();
   }
 
+  void NoteRounding(const DataType& type, const DataType& except) {
+    notes_rounding = type.Is(TypeId::kDouble) && !except.Is(TypeId::kDouble);
+    for (Node& child : children) {
+      const std::optional<size_t> at = FindField(except.fields(), child.field->name);
+      child.NoteRounding(child.field->type, at ? except.fields()[*at].type : DataType());
+    }
+  }
+
   QuotedName name;
   /// The member that came first in this object, and the one that followed this member, last time.
   Node* first = nullptr;
@@ -103,6 +111,7 @@ struct JsonDecoder::Node {
   /// How many objects this has been, and which of its parent's objects last had this member.
   uint64_t objects = 0;
   uint64_t seen_in = 0;
+  bool notes_rounding = false;
   const Field* field;
   size_t position;
   std::vector<Node> children;
@@ -117,6 +126,8 @@ JsonDecoder::JsonDecoder(const DataType& type, const JsonOptions& options, bool 
       root_(std::make_unique<Node>(type_, nullptr, 0)) {}
 
 JsonDecoder::~JsonDecoder() = default;
+
+void JsonDecoder::NoteRounding(const DataType& except) { root_->NoteRounding(type_, except); }
 
 bool JsonDecoder::SetScalar(const JsonScalar& scalar, Writer& out, size_t row) const {
   const DataType& type = out.type();
@@ -155,7 +166,8 @@ bool JsonDecoder::SetFromString(std::string_view text, Writer& out, size_t row) 
 
 Outcome JsonDecoder::SetAsText(JsonCursor start, JsonCursor& cursor, Writer& out, size_t row) {
   const std::string_view written = start.Until(cursor.position());
-  if (options_.verbatim_strings || (options_.keeps_digits && ExceedsDouble(written))) {
+  if (options_.verbatim_strings ||
+      (options_.keeps_digits && (ExceedsDouble(written) || IsRoundedByDouble(written)))) {
     out.SetString(row, written);
   } else {
     text_.clear();
@@ -174,6 +186,8 @@ Outcome JsonDecoder::Any(Node& node, JsonCursor& cursor, Writer& out, size_t row
   const JsonCursor start = cursor;
   const JsonScalar scalar = cursor.TakeScalar();
   if (SetScalar(scalar, out, row)) [[likely]] {
+    if (node.notes_rounding && (scalar.kind == Kind::kWhole || scalar.kind == Kind::kFraction))
+      has_rounded_ |= IsRoundedByDouble(scalar.text);
     return Outcome::kDone;
   }
   if (scalar.kind == Kind::kInvalid) return Outcome::kInvalid;
@@ -215,9 +229,12 @@ template <class Columns>
   if (!out) return cursor.Skip();
   if (repeated) out->ClearNull(row);
   const Outcome outcome = Any(*field, cursor, *out, row);
+  const bool is_rounded = std::exchange(has_rounded_, false);
   if (outcome == Outcome::kMisfit) {
     out->SetNull(row);
     strays_.push_back({Cause::kMisfit, member, field->field});
+  } else if (is_rounded) {
+    strays_.push_back({Cause::kRounded, member, field->field});
   }
   return outcome != Outcome::kInvalid;
 }

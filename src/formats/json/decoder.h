@@ -23,9 +23,9 @@ class JsonDecoder {
     kInvalid,  ///< Not JSON as it stands.
   };
 
-  /// A member that reached no column.
+  /// A member that reached no column, or reached it rounded.
   struct Stray {
-    enum class Cause { kUnknown, kOtherCase, kMisfit };
+    enum class Cause { kUnknown, kOtherCase, kMisfit, kRounded };
     Cause cause;
     JsonCursor member;
     /// The field that it came close to, unless it is unknown.
@@ -36,6 +36,10 @@ class JsonDecoder {
   /// `notes_unknown`, members that the type lacks may be missing from the strays.
   JsonDecoder(const DataType& type, const JsonOptions& options, bool notes_unknown = true);
   ~JsonDecoder();
+
+  /// From now on, a number that a DOUBLE rounds makes the nearest struct field a stray. That keeps
+  /// its value. The fields that `except` has too are passed over.
+  void NoteRounding(const DataType& except);
 
   /// Takes one value. After any outcome but kDone the caller makes the row NULL.
   Outcome Decode(JsonCursor& cursor, kernel::ColumnWriter& out, size_t row);
@@ -73,6 +77,8 @@ class JsonDecoder {
   DataType type_;
   std::unique_ptr<Node> root_;
   std::vector<Stray> strays_;
+  /// Whether the member in hand has a rounded number.
+  bool has_rounded_ = false;
   std::string text_;
 };
 

@@ -18,6 +18,7 @@ GrowingJsonDecoder::GrowingJsonDecoder(Shape shape, const Options& options,
       columns_(shape_.fields.size()) {
   options_.CheckModeOfFunction("from_json");
   options_.keeps_digits = !options_.prefers_decimal;
+  decoder_.NoteRounding(DataType::Struct(shape_.hinted));
 }
 
 std::string GrowingJsonDecoder::Read(std::string_view text, size_t row) {

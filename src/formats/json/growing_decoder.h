@@ -16,6 +16,9 @@ class GrowingJsonDecoder {
     bool is_array = false;
     /// Whether the struct has one more field, for what is rescued.
     bool rescues = false;
+    /// Those of `fields` whose types the user gave. Only they may round a number without its
+    /// rescue.
+    Schema hinted;
   };
 
   GrowingJsonDecoder(Shape shape, const Options& options, const Settings& settings);

@@ -131,7 +131,8 @@ DataType JsonInference::TypeOf(const JsonScalar& scalar) const {
   if (scalar.kind == Kind::kWhole) {
     return ParseDigits(scalar.text) ? TypeId::kLong : DecimalTypeOf(scalar.text);
   }
-  if (options_.keeps_digits && ExceedsDouble(scalar.text)) return TypeId::kString;
+  if (options_.keeps_digits && (ExceedsDouble(scalar.text) || IsRoundedByDouble(scalar.text)))
+    return TypeId::kString;
   const bool exact = scalar.kind == Kind::kFraction && options_.prefers_decimal;
   return exact ? DecimalTypeOf(scalar.text) : TypeId::kDouble;
 }

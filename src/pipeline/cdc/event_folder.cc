@@ -1,5 +1,7 @@
 #include "pipeline/cdc/event_folder.h"
 
+#include <algorithm>
+
 #include "kernel/row_key.h"
 #include "pipeline/changes/plans.h"
 
@@ -91,10 +93,18 @@ void EventFolder::FoldKey() {
     if (!after_.empty() && after_.back()->sequence.Compare(event.sequence) == 0) after_.pop_back();
     after_.push_back(&event);
   }
-  if (plan_.sequence_type.Is(TypeId::kString)) DropResent(after_);
+  std::list<ChangeEvent> moved;
+  if (plan_.sequence_type.Is(TypeId::kString)) {
+    PutInLogOrder(before_, moved);
+    PutInLogOrder(after_, moved);
+  }
   const Timeline keep = WorthKeeping(after_, plan_.rules, plan_.payload);
   for (auto next = keep.begin(); const ChangeEvent& event : events_) {
-    const bool stays = next != keep.end() && *next == &event;
+    const auto is_it = [&](const ChangeEvent* one) {
+      return one->is_new == event.is_new && one->file == event.file && one->row == event.row;
+    };
+    const bool stays =
+        moved.empty() ? next != keep.end() && *next == &event : std::ranges::any_of(keep, is_it);
     next += stays;
     if (stays == event.is_new) (stays ? kept : forgotten)[event.file].Add(event.row);
   }

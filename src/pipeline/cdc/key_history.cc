@@ -77,6 +77,28 @@ bool SameTracked(const Value::Items& a, const Value::Items& b, const ChangeRules
   return true;
 }
 
+std::optional<formats::BinlogPlace> PlaceOf(const ChangeEvent& event) {
+  return event.sequence.is_null() ? std::nullopt : formats::BinlogPlace::Of(event.sequence.text());
+}
+
+/// Gives `event`, which was sent after all of `ordered`, its place among them, if it is to have
+/// one.
+void Insert(const ChangeEvent& event, Timeline& ordered) {
+  const auto place = PlaceOf(event);
+  auto at = ordered.end();
+  for (; place && at != ordered.begin(); --at) {
+    const auto other = PlaceOf(*at[-1]);
+    if (!other || !place->IsWithin(*other)) break;
+    if (place->position == other->position) {
+      // At the last position, as at one sequence, the later arrival wins.
+      if (at == ordered.end()) ordered.back() = &event;
+      return;
+    }
+    if (!place->IsSentNear(*other)) return;
+  }
+  ordered.insert(at, &event);
+}
+
 }  // namespace
 
 std::vector<bool> ColumnsSet(const Value& names, const ChangeTarget& target) {
@@ -115,23 +137,22 @@ std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& ru
   return versions;
 }
 
-void DropResent(Timeline& events) {
-  std::optional<formats::BinlogPlace> last;
-  size_t count = 0;
-  for (const ChangeEvent* event : events) {
-    const auto place =
-        event->sequence.is_null() ? std::nullopt : formats::BinlogPlace::Of(event->sequence.text());
-    // A log that was reset has low positions again, and later times.
-    const bool goes_back = place && last && place->server == last->server &&
-                           place->position <= last->position && place->time <= last->time;
-    if (goes_back && place->position < last->position) continue;
-    // At one position, as at one sequence, the later arrival wins.
-    events[goes_back ? count - 1 : count++] = event;
-    const std::string_view time = place && last ? std::max(place->time, last->time) : "";
-    last = place;
-    if (last) last->time = std::max(last->time, time);
+void PutInLogOrder(Timeline& events, std::list<ChangeEvent>& moved) {
+  if (events.size() < 2 || std::ranges::none_of(events, [](const ChangeEvent* event) {
+        return PlaceOf(*event).has_value();
+      }))
+    return;
+  Timeline ordered;
+  for (const ChangeEvent* event : events) Insert(*event, ordered);
+  // An event that has moved back takes the time of the next, so that sequences still grow.
+  for (size_t i = ordered.size() - 1; i-- > 0;) {
+    const auto place = PlaceOf(*ordered[i]), next = PlaceOf(*ordered[i + 1]);
+    if (!place || !next || place->sent <= next->sent) continue;
+    ChangeEvent& copy = moved.emplace_back(*ordered[i]);
+    copy.sequence = std::string(next->sent) + ordered[i]->sequence.text().substr(next->sent.size());
+    ordered[i] = &copy;
   }
-  events.resize(count);
+  events = std::move(ordered);
 }
 
 Timeline WorthKeeping(const Timeline& events, const ChangeRules& rules, const Schema& payload) {

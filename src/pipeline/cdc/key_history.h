@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <vector>
 
 #include "pipeline/cdc/change_target.h"
@@ -44,9 +45,11 @@ std::vector<bool> ColumnsSet(const Value& names, const ChangeTarget& target);
 std::vector<RowVersion> VersionsOf(const Timeline& events, const ChangeRules& rules,
                                    const Schema& payload);
 
-/// Takes out the events that Debezium's MySQL connector has sent again after a restart. They have a
-/// later sequence than at first, and the same place in their server's log. For sequences of text.
-void DropResent(Timeline& events);
+/// For sequences of text. Those of Debezium's MySQL connector sort by when it sent the events. This
+/// orders the events of one server by their place in its log, as the connector's clock may step
+/// back, and takes out those that it has sent again. An event that needs another sequence for that
+/// is replaced by a copy in `moved`.
+void PutInLogOrder(Timeline& events, std::list<ChangeEvent>& moved);
 
 /// Those of `events` that can still matter, whatever comes later.
 Timeline WorthKeeping(const Timeline& events, const ChangeRules& rules, const Schema& payload);

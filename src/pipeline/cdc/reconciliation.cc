@@ -185,6 +185,8 @@ class Reconciliation {
   void EndKey() {
     Timeline kept;
     for (const ChangeEvent& event : events_) kept.push_back(&event);
+    std::list<ChangeEvent> moved;
+    if (target_.sequence_type.Is(TypeId::kString)) PutInLogOrder(kept, moved);
     const std::vector<RowVersion> was = VersionsOf(kept, target_.rules, target_.payload);
     if (!std::ranges::equal(was, rows_, std::bind_front(&Reconciliation::IsSame, this))) {
       if (target_.rules.history) CheckVersions();
