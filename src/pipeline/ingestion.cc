@@ -50,6 +50,7 @@ void CheckColumns(const postgres::SourceSpec& spec, const postgres::Table& table
     throw Error(postgres::kNotIngestible, "{} has no primary key, or a deferrable one", spec.Name())
         .Hint("give it one, or set its REPLICA IDENTITY to FULL and list primary_keys");
   }
+  CheckPublishable(spec, table);
   const std::vector<postgres::Column> selected = spec.Selected(table.columns);
   for (const std::string& key : spec.keys) {
     if (std::ranges::count(selected, key, &postgres::Column::name) == 0)
@@ -57,10 +58,6 @@ void CheckColumns(const postgres::SourceSpec& spec, const postgres::Table& table
                   key, spec.Name());
   }
   CheckIdentity(spec, table);
-  for (const std::string& name : table.generated) {
-    if (!spec.Selects(name)) continue;
-    Warn(fmt::format("`{}` of {} is generated, and so is not replicated", name, spec.Name()));
-  }
 }
 
 sql::ChangeCapture ClausesOf(const postgres::SourceSpec& spec) {
@@ -112,7 +109,7 @@ Value FindStored(Warehouse& warehouse, const catalog::TableName& target, const S
 class ListedColumns {
  public:
   void Meet(const Setting& list, const postgres::SourceSpec& spec, const postgres::Table& table) {
-    std::vector<std::string> columns = table.generated;
+    std::vector<std::string> columns = table.unpublishable;
     for (const postgres::Column& column : table.columns) columns.push_back(column.name);
     for (const Setting& item : list.Items()) {
       const std::string name = item.Text(), key = item.place.ToString() + name;

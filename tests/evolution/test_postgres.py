@@ -1,5 +1,6 @@
 """The PostgreSQL connector, against a real server."""
 
+import json
 import random
 import threading
 
@@ -232,17 +233,104 @@ def test_a_rewrite_under_a_running_flow_follows_the_history_before_it(project, d
         "(id int) PARTITION BY LIST (id); CREATE TABLE a PARTITION OF t DEFAULT",
         "(id int) PARTITION BY LIST (id); CREATE TABLE a PARTITION OF t DEFAULT;"
         "ALTER TABLE a REPLICA IDENTITY FULL",
-        "(id int, twice int GENERATED ALWAYS AS (2 * id) STORED)",
+        "(id int, twice int GENERATED ALWAYS AS (2 * id) VIRTUAL)",
     ],
 )
 def test_a_table_is_not_published_if_that_could_stop_its_updates(project, database, ingest, table):
     database.run(
         f"CREATE TABLE t {table}; ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t VALUES (1)"
     )
-    ingest(t={"primary_keys": ["id"]})
+    ingest(t={"primary_keys": ["id"], "include_columns": ["id"]})
     assert "POSTGRES_TABLE_NOT_INGESTIBLE" in project.fails("run")
     assert database.rows("SELECT count(*) FROM pg_publication") == [(0,)]
     database.run("UPDATE t SET id = 2")
+
+
+TWICE = "twice int GENERATED ALWAYS AS (2 * n) STORED"
+
+
+def test_stored_generated_columns_are_ingested(project, database, ingest):
+    database.run(f"""
+        CREATE TABLE t (id int PRIMARY KEY, {TWICE}, n int); ALTER TABLE t REPLICA IDENTITY FULL;
+        INSERT INTO t (id, n) VALUES (1, 1), (2, 2)
+    """)
+    ingest()
+    for change in [
+        "",
+        "UPDATE t SET n = 5 WHERE id = 1; INSERT INTO t (id, n) VALUES (3, 3)",
+        "UPDATE t SET n = n + 1; ALTER TABLE t ADD next int GENERATED ALWAYS AS (n + 1) STORED;"
+        "UPDATE t SET n = 9 WHERE id = 2",
+        "ALTER TABLE t ALTER twice SET EXPRESSION AS (-2 * n)",
+        "DELETE FROM t WHERE id = 3; UPDATE t SET n = 0 WHERE id = 1",
+    ]:
+        database.run(change)
+        project.run()
+        query = "SELECT * FROM t ORDER BY id"
+        assert project.sql(query) == database.rows(query)
+
+
+def test_a_virtual_column_is_refused_until_it_is_excluded(project, database, ingest):
+    database.run("CREATE TABLE t (id int PRIMARY KEY, n int); INSERT INTO t VALUES (1, 1)")
+    ingest()
+    project.run()
+    database.run(f"ALTER TABLE t ADD {TWICE.replace('STORED', 'VIRTUAL')}; UPDATE t SET n = 2")
+    log = project.fails("run")
+    assert "`twice`" in log
+    assert "exclude_columns" in log
+    ingest(t={"exclude_columns": ["twice"]})
+    project.run()
+    assert project.records("FROM t") == [{"id": 1, "n": 2}]
+
+
+def test_the_users_publication_has_to_send_generated_columns(project, database, ingest):
+    database.run(f"""
+        CREATE TABLE t (id int PRIMARY KEY, {TWICE}, n int); CREATE PUBLICATION mine FOR TABLE t;
+        INSERT INTO t (id, n) VALUES (1, 1), (2, 2), (3, 3)
+    """)
+    catalog = {"postgres": {"slot_config": {"publication_name": "mine"}}}
+    own = {"source_configurations": [{"catalog": catalog}]}
+    ingest(own, t={"exclude_columns": ["twice"]})
+    project.run()
+    ingest(own, t={})
+    assert "publish_generated_columns = stored" in project.fails("run")
+    # The change that lacks the column commits after one that has it.
+    with database.psql() as session:
+        session.stdin.write("BEGIN; UPDATE t SET n = 10 WHERE id = 1; SELECT 'written';\n")
+        session.stdin.flush()
+        assert session.stdout.readline() == "written\n"
+        database.run("""
+            ALTER PUBLICATION mine SET (publish_generated_columns = stored);
+            UPDATE t SET n = 20 WHERE id = 2
+        """)
+        session.communicate("COMMIT;")
+    project.run()
+    database.run("INSERT INTO t (id, n) VALUES (4, 4)")
+    project.run()
+    assert project.column("SELECT twice FROM t ORDER BY id") == [20, 40, 6, 8]
+
+
+@pytest.mark.parametrize("change", [{"primary_keys": ["id", "n"]}, {"scd_type": "SCD_TYPE_2"}])
+def test_plan_foresees_other_keys(project, database, ingest, change):
+    database.run("""
+        CREATE TABLE t (id int PRIMARY KEY, n int); ALTER TABLE t REPLICA IDENTITY FULL;
+        INSERT INTO t VALUES (1, 1)
+    """)
+
+    def foreseen():
+        [table] = json.loads(project.call("plan", "--format", "json")[0])["datasets"]
+        return table["action"]
+
+    ingest()
+    project.run()
+    assert foreseen() == "incremental"
+    ingest(t=change)
+    assert foreseen() == "needs_full_refresh"
+    assert "--full-refresh t" in project.fails("run")
+    ingest(t=change | {"auto_full_refresh_policy": {"enabled": True, "min_interval_hours": 0}})
+    assert foreseen() == "full_refresh"
+    project.run()
+    assert foreseen() == "incremental"
+    assert project.sql("SELECT id, n FROM t") == [(1, 1)]
 
 
 def test_an_excluded_column_must_exist_and_stays_out_when_renamed(project, database, ingest):

@@ -34,6 +34,7 @@ struct Functions {
   FUNCTION(putCopyData);
   FUNCTION(resultErrorField);
   FUNCTION(resultStatus);
+  FUNCTION(serverVersion);
   FUNCTION(socket);
   FUNCTION(status);
 #undef FUNCTION
@@ -142,6 +143,8 @@ void Client::Fail(const pg_result* result) const {
               "{}: {}", server_, field(PG_DIAG_MESSAGE_PRIMARY))
       .Hint(std::string(Trim(field(PG_DIAG_MESSAGE_DETAIL) + " " + field(PG_DIAG_MESSAGE_HINT))));
 }
+
+int Client::server_version() const { return pq().serverVersion(connection_.get()); }
 
 Result Client::Run(const std::string& statements) {
   pg_result* raw = pq().exec(connection_.get(), statements.c_str());

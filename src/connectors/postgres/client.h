@@ -47,6 +47,9 @@ class Client {
   /// `login` has the options of a connection.
   Client(const Options& login, const std::string& database, bool replicates = false);
 
+  /// As `server_version_num` has it.
+  int server_version() const;
+
   /// The result of the last of the statements.
   Result Run(const std::string& statements);
 

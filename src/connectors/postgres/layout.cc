@@ -97,6 +97,7 @@ std::optional<UnloggedChange> FindUnloggedChange(Client& client, const Table& ta
       if (has_new_files && IsAltered(before, after, column.number))
         return {{fmt::format("has had `{}` rewritten", column.name)}};
     } else if (has_new_files || column.number <= before.last_column ||
+               table.generated.contains(column.name) ||
                client.Run(fmt::format(kBackfilledQuery, table.id, Literal(column.name))).rows() >
                    0) {
       return {{fmt::format("has values of `{}` that the log lacks", column.name)}};

@@ -59,6 +59,20 @@ void CheckPartitions(Client& client, const SourceSpec& spec, const Table& table)
   for (const Table& partition : PartitionsOf(client, table)) CheckIdentity(spec, partition);
 }
 
+/// Sees to it that the log has the ingested generated columns from now on.
+void PublishGenerated(const SourceSpec& spec, const Table& table) {
+  CheckPublishable(spec, table);
+  const auto first =
+      std::ranges::find_if(table.generated, std::bind_front(&SourceSpec::Selects, &spec));
+  if (first == table.generated.end() || spec.slot->PublishGenerated()) return;
+  throw Error(kNotIngestible,
+              "`{}` of {} is generated, and the publication leaves such columns out", *first,
+              spec.Name())
+      .Hint(
+          "ALTER PUBLICATION ... SET (publish_generated_columns = stored), or leave it out with "
+          "exclude_columns");
+}
+
 class Cursor final : public dataflow::StreamCursor {
  public:
   Cursor(storage::FileSystem& files, const SourceSpec& spec, Schema planned,
@@ -157,6 +171,23 @@ class Cursor final : public dataflow::StreamCursor {
     table_ = TableNow(spec_);
     CheckSameTable();
     FollowLeftOut();
+    PublishGenerated(spec_, table_);
+  }
+
+  bool IsIngested(const Column& column) const {
+    return std::ranges::any_of(shape_.columns, [&](const Column& known) {
+      return known.name == column.name || known.number == column.number;
+    });
+  }
+
+  /// A generated column joins only with a snapshot. Changes before that have it or lack it by when
+  /// they were written, which is not the order of their commits.
+  std::vector<Column> WithoutNewGenerated(std::vector<Column> columns) const {
+    for (const Column& column : table_.columns) {
+      if (!table_.generated.contains(column.name) || IsIngested(column)) continue;
+      std::erase_if(columns, [&](const Column& other) { return other.name == column.name; });
+    }
+    return columns;
   }
 
   /// Throws if history cannot record the change.
@@ -177,6 +208,12 @@ class Cursor final : public dataflow::StreamCursor {
     slot_.WithClient([&](Client& client) {
       Layout layout = Layout::Of(client, table_, spec_.Selected(table_.columns));
       if (layout.parts != read_.layout.parts) CheckPartitions(client, spec_, table_);
+      if (read_.layout.columns.empty()) {
+        // With none stored, the columns that the target lacks are still news.
+        std::vector<Column> ingested = table_.columns;
+        std::erase_if(ingested, [&](const Column& column) { return !IsIngested(column); });
+        read_.layout = Layout::Of(client, table_, ingested);
+      }
       is_stale_ = ChangeBefore(client, table_, layout).has_value();
       if (!is_stale_) read_.layout = std::move(layout);
     });
@@ -191,7 +228,7 @@ class Cursor final : public dataflow::StreamCursor {
     }
     end_ = end.flushed;
     if (read_.lsn < catalog_lsn_) return;
-    catalog_columns_ = spec_.Selected(table_.columns);
+    catalog_columns_ = WithoutNewGenerated(spec_.Selected(table_.columns));
     catalog_lsn_ = end.inserted;
   }
 
@@ -237,6 +274,7 @@ class Cursor final : public dataflow::StreamCursor {
     table_ = TableNow(spec_);
     slot_.WithClient([&](Client& client) { CheckPartitions(client, spec_, table_); });
     slot_.Publish(table_);
+    PublishGenerated(spec_, table_);
     Slot::Snapshot snapshot = slot_.TakeSnapshot();
     table_ = TableNow(spec_);
     if (!spec_.has_own_keys && table_.keys != spec_.keys) {
@@ -262,7 +300,7 @@ class Cursor final : public dataflow::StreamCursor {
   /// Those of a change's columns that are ingested. Beside exclusions, a name that neither the
   /// table nor the target has may be an earlier one of an excluded column.
   std::vector<Column> Selected(const Change& change) {
-    std::vector<Column> columns = spec_.Selected(*change.columns);
+    std::vector<Column> columns = WithoutNewGenerated(spec_.Selected(*change.columns));
     if (!spec_.excludes || spec_.listed.empty()) return columns;
     const auto is_unknown = [&](const Column& column) {
       return std::ranges::count(table_.columns, column.name, &Column::name) == 0 &&
@@ -374,6 +412,17 @@ void CheckIdentity(const SourceSpec& spec, const Table& table) {
     throw Error(kNotIngestible, "the log does not name the `{}` of a row that {}.{} loses", key,
                 spec.slot->database(), table.name.ToString())
         .Hint(fmt::format("ALTER TABLE {} REPLICA IDENTITY FULL", table.name.ToSql()));
+  }
+}
+
+void CheckPublishable(const SourceSpec& spec, const Table& table) {
+  for (const std::string& name : table.unpublishable) {
+    if (!spec.Selects(name)) continue;
+    throw Error(kNotIngestible,
+                "`{}` of {} is generated, and PostgreSQL replicates only stored generated columns, "
+                "from version 18 on",
+                name, spec.Name())
+        .Hint("leave it out with exclude_columns, and compute it in a view of the target");
   }
 }
 

@@ -43,6 +43,9 @@ struct SourceSpec {
 /// Throws unless the log names the keys of the rows that `table` loses.
 void CheckIdentity(const SourceSpec& spec, const Table& table);
 
+/// Throws if an ingested column of `table` is one that no publication can have.
+void CheckPublishable(const SourceSpec& spec, const Table& table);
+
 /// A stream of change events: one for each row of a snapshot, and then those of the log.
 kernel::SourcePtr OpenTable(storage::FileSystem& files, SourceSpec spec);
 

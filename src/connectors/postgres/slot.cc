@@ -16,8 +16,7 @@ constexpr int64_t kWindowBytes = 32 << 20;
 constexpr int64_t kKeptBytesMax = 4 * kWindowBytes;
 constexpr size_t kKeptWindowsMax = 1000;
 
-// Through to_jsonb, as older servers lack these columns: a row filter, a column list, and
-// generated columns.
+// Through to_jsonb, as older servers lack these columns: a row filter and a column list.
 constexpr std::string_view kMembershipQuery = R"(
 SELECT concat(p.oid, '/', r.oid)
 FROM pg_catalog.pg_publication p
@@ -25,8 +24,7 @@ JOIN pg_catalog.pg_publication_tables t ON t.pubname = p.pubname
 LEFT JOIN pg_catalog.pg_publication_rel r ON r.prpubid = p.oid AND r.prrelid = {}
 WHERE p.pubname = {} AND t.schemaname = {} AND t.tablename = {}
   AND p.pubinsert AND p.pubupdate AND p.pubdelete AND p.pubtruncate
-  AND to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL
-  AND to_jsonb(p) ->> 'pubgencols' IS DISTINCT FROM 's')";
+  AND to_jsonb(r) ->> 'prqual' IS NULL AND to_jsonb(r) ->> 'prattrs' IS NULL)";
 
 /// A server takes a moment to notice that the slot's last reader has gone.
 void OnceFree(const std::function<void()>& use) {
@@ -62,12 +60,11 @@ void CheckStaysWritable(Client& client, const Table& table) {
             "give it a primary key, or publish it yourself and name the publication in "
             "slot_config");
   }
-  constexpr int64_t kChecksGeneratedSince = 180'000;
-  for (const std::string& column : table.generated) {
-    if (table.identity.contains(column) &&
-        ParseInt(client.Run("SHOW server_version_num").At(0, 0)) >= kChecksGeneratedSince) {
-      throw refusal(fmt::format("its replica identity has the generated column `{}`", column))
-          .Hint("set REPLICA IDENTITY to a key without generated columns");
+  // Earlier servers do not mind.
+  for (const std::string& column : table.unpublishable) {
+    if (table.identity.contains(column) && PublishesGenerated(client)) {
+      throw refusal(fmt::format("its replica identity has the virtual column `{}`", column))
+          .Hint("set REPLICA IDENTITY to a key without virtual columns");
     }
   }
 }
@@ -128,6 +125,20 @@ std::string Slot::Membership(const Table& table) {
   });
 }
 
+bool Slot::PublishGenerated() {
+  return WithClient([&](Client& client) {
+    const std::string name = PublicationName();
+    const Result lacking =
+        client.Run("SELECT FROM pg_catalog.pg_publication WHERE pubgencols <> 's' AND pubname = " +
+                   Literal(name));
+    if (lacking.rows() == 0) return true;
+    if (!spec_.publication.empty()) return false;
+    client.Run(fmt::format("ALTER PUBLICATION {} SET (publish_generated_columns = stored)",
+                           Identifier(name)));
+    return true;
+  });
+}
+
 void Slot::Publish(const Table& table) {
   WithClient([&](Client& client) {
     if (client.Run("SHOW wal_level").At(0, 0) != "logical") {
@@ -141,11 +152,14 @@ void Slot::Publish(const Table& table) {
         CheckStaysWritable(client, partition);
       const Result known =
           client.Run("SELECT FROM pg_catalog.pg_publication WHERE pubname = " + Literal(name));
+      if (known.rows() == 0) {
+        client.Run(fmt::format("CREATE PUBLICATION {} WITH (publish_via_partition_root)",
+                               Identifier(name)));
+      }
+      // Before the table is added, as its replica identity may have such a column.
+      if (PublishesGenerated(client)) PublishGenerated();
       client.Run(
-          known.rows() > 0
-              ? fmt::format("ALTER PUBLICATION {} ADD TABLE {}", Identifier(name), table.OwnRows())
-              : fmt::format("CREATE PUBLICATION {} FOR TABLE {} WITH (publish_via_partition_root)",
-                            Identifier(name), table.OwnRows()));
+          fmt::format("ALTER PUBLICATION {} ADD TABLE {}", Identifier(name), table.OwnRows()));
     }
     if (Membership(table).empty()) {
       throw Error("POSTGRES_NOT_REPLICATING", "the publication {} does not have all changes of {}",

@@ -60,6 +60,9 @@ class Slot {
 
   /// Makes the publication and the slot if they are missing. Throws unless `table` is in it then.
   void Publish(const Table& table);
+  /// Has Headrace's own publication send stored generated columns from now on. Returns false if the
+  /// publication is the user's, and does not send them. For servers that can.
+  bool PublishGenerated();
   /// Text that changes if the table leaves the publication, even if it comes back; empty if it is
   /// not in it whole.
   std::string Membership(const Table& table);

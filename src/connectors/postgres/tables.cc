@@ -40,6 +40,8 @@ Schema SchemaOf(const std::vector<Column>& columns) {
   return schema;
 }
 
+bool PublishesGenerated(Client& client) { return client.server_version() >= 180'000; }
+
 std::optional<Table> FindTable(Client& client, const TableName& name) {
   const Result found =
       client.Run(fmt::format(kColumnsQuery, Literal(name.schema), Literal(name.name)));
@@ -55,13 +57,16 @@ std::optional<Table> FindTable(Client& client, const TableName& name) {
     if (is_indexed) indexed.push_back(column);
     if (identity == "f" || (identity == "d" && is_key) || (identity == "i" && is_indexed))
       table.identity.insert(column);
-    if (found.At(row, 7).empty()) {
-      table.columns.push_back({column, static_cast<uint32_t>(number(row, 4)),
-                               static_cast<int32_t>(number(row, 5)),
-                               static_cast<int>(number(row, 6))});
-    } else {
-      table.generated.push_back(column);
+    if (const std::string_view generation = found.At(row, 7); !generation.empty()) {
+      if (generation != "s" || !PublishesGenerated(client)) {
+        table.unpublishable.push_back(column);
+        continue;
+      }
+      table.generated.insert(column);
     }
+    table.columns.push_back({column, static_cast<uint32_t>(number(row, 4)),
+                             static_cast<int32_t>(number(row, 5)),
+                             static_cast<int>(number(row, 6))});
   }
   table.has_primary_key = !table.keys.empty();
   if (table.keys.empty()) table.keys = indexed;

@@ -41,8 +41,10 @@ struct Table {
   uint32_t id = 0;
   bool is_partitioned = false;
   std::vector<Column> columns;
-  /// The columns that replication leaves out.
-  std::vector<std::string> generated;
+  /// Those of `columns` that are generated. The log has them only if the publication asks for that.
+  std::set<std::string> generated;
+  /// The generated columns that no publication can have: virtual ones, and all before version 18.
+  std::vector<std::string> unpublishable;
   /// The primary key, or else the index that is the replica identity.
   std::vector<std::string> keys;
   bool has_primary_key = false;
@@ -54,6 +56,9 @@ std::optional<Table> FindTable(Client& client, const TableName& name);
 
 /// Those that hold the rows of a partitioned table. Throws for one whose changes are not logged.
 std::vector<Table> PartitionsOf(Client& client, const Table& table);
+
+/// Whether the server can publish stored generated columns.
+bool PublishesGenerated(Client& client);
 
 /// Partitions are not listed apart.
 std::vector<std::string> TablesIn(Client& client, const std::string& schema);

@@ -9,8 +9,10 @@
 #include "dataflow/survey.h"
 #include "delta/row_difference.h"
 #include "pipeline/graph/stored_columns.h"
+#include "pipeline/update/kept_events.h"
 #include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
+#include "pipeline/update/schema_changes.h"
 #include "types/schema_change.h"
 
 namespace headrace::pipeline {
@@ -45,6 +47,7 @@ class Forecaster {
 
   TableForecast Run() {
     const bool is_new = table_.ledger ? table_.ledger_id.empty() : !table_.stored;
+    if (!is_new && !table_.reset) AddIngestedKeys();
     if (is_new || table_.reset) Raise(is_new ? Action::kNew : Action::kFullRefresh);
     if (table_.reset) result_.warnings = LossesOf(table_, shared_.warehouse);
     result_.needs_confirmation = !result_.warnings.empty();
@@ -86,6 +89,16 @@ class Forecaster {
       if (found != known_.end() && input->name.ToString() == source.Describe()) return &*found;
     }
     return nullptr;
+  }
+
+  /// An ingested table meets other keys only as its flow runs, and may then refresh on its own.
+  void AddIngestedKeys() {
+    if (!table_.definition.table.properties.Has(kIngestedFrom)) return;
+    const HelperTables helpers(table_.log->engine(), *table_.stored, table_.generation);
+    const std::string misfit = MisfitOf(*table_.flows[0], *table_.stored, helpers);
+    if (misfit.empty()) return;
+    if (!IsRefreshDue(table_)) return Obstruct(misfit);
+    Raise(Action::kFullRefresh, misfit + "; its auto_full_refresh_policy allows a full refresh");
   }
 
   void AddRedefinition() {

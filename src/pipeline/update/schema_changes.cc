@@ -10,7 +10,6 @@
 #include "types/schema_change.h"
 
 namespace headrace::pipeline {
-namespace {
 
 bool IsRefreshDue(const Dataset& table) {
   const Options& properties = table.definition.table.properties;
@@ -18,8 +17,6 @@ bool IsRefreshDue(const Dataset& table) {
   const int64_t last = table.log->Latest()->apps.at(kGenerationApp).updated_millis.value_or(0);
   return (NowMillis() - last) / 3'600'000 >= properties.Int(kAutoFullRefreshHours, 0);
 }
-
-}  // namespace
 
 bool SchemaChanges::Restarts(const Flow& flow, const Error& error) {
   if (error.Is(connectors::kFullRefreshNeeded) && IsRefreshDue(flow.target)) {

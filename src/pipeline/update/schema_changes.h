@@ -32,6 +32,9 @@ class SchemaChanges {
 /// A property of a table: the least time between the full refreshes that a source may ask for.
 inline constexpr const char* kAutoFullRefreshHours = "pipelines.autoFullRefresh.minIntervalHours";
 
+/// Whether that property lets the stored table have one now.
+bool IsRefreshDue(const Dataset& table);
+
 /// Throws if a table that the flow reads whole has other columns than it was planned with.
 void CheckTablesUnchanged(const Flow& flow);
 
