@@ -28,11 +28,9 @@ def cards(guarded, user):
     return name
 
 
-def into_memory(frame, **trigger):
-    writer = frame.writeStream.format("memory").queryName("seen").outputMode("update")
-    query = (writer.trigger(**trigger) if trigger else writer).start()
-    if not trigger:
-        query.processAllAvailable()
+def into_memory(frame):
+    query = frame.writeStream.format("memory").queryName("seen").start()
+    query.processAllAvailable()
     return query
 
 

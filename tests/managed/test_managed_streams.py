@@ -11,6 +11,7 @@ from confluent_kafka.schema_registry.avro import AvroSerializer
 from confluent_kafka.schema_registry.protobuf import ProtobufSerializer
 from confluent_kafka.serialization import MessageField, SerializationContext
 from formats.samples import Proto, datum, logical, record
+from headrace.dbutils import DBUtils
 from headrace.feature_engineering import entities as e
 from managed.hosting import API, RIDE, TIME, json_schema, now_millis
 from services.kafka import PASSWORD, quoted
@@ -150,6 +151,38 @@ def test_the_table_stays_while_its_stream_does(host, topic):
     assert len(host.sql("SHOW TABLES IN kept")) == 2
     host.client.delete_stream(name=name)
     host.sql("DROP SCHEMA kept CASCADE")
+
+
+def test_the_table_is_not_replaced_through_its_path_or_a_dataframe(host, topic, tmp_path):
+    name = host.create(topic)
+    host.send(topic, {"rider": 1})
+    host.rows(name, 1)
+    spark, table = host.spark, f"{name}_rows"
+    folder = host.table_path(table.split(".")[-1])
+    path = tmp_path / "link"
+    path.symlink_to(folder)
+
+    def overwrite():
+        return spark.table(table).limit(0).write.mode("overwrite")
+
+    offsets = spark.readStream.table(table).groupBy("kafka_offset").count().select("kafka_offset")
+    complete = offsets.writeStream.outputMode("complete")
+    for way in [
+        lambda: overwrite().saveAsTable(table),
+        lambda: overwrite().format("delta").save(str(path)),
+        lambda: overwrite().format("delta").option("overwriteSchema", True).save(str(path)),
+        lambda: overwrite().parquet(str(folder.parent)),
+        lambda: spark.sql(f"CREATE OR REPLACE TABLE delta.`{path}/` (n INT)"),
+        lambda: spark.sql(f"CREATE OR REPLACE TABLE another (n INT) LOCATION '{path}'"),
+        lambda: spark.sql(f"ALTER TABLE delta.`{path}` DROP COLUMN key"),
+        lambda: complete.option("checkpointLocation", str(tmp_path / "c")).start(str(path)),
+        lambda: DBUtils(spark).fs.rm(str(folder), True),
+    ]:
+        with pytest.raises(Exception, match=r"which the Stream .* fills"):
+            way()
+    host.send(topic, {"rider": 2})
+    assert host.rows(name, 2, "value.rider") == [1, 2]
+    host.client.delete_stream(name=name)
 
 
 def test_a_new_field_is_in_the_table_when_the_update_returns(host, topic):

@@ -6,6 +6,7 @@
 #include "base/key_table.h"
 #include "connect/plans/trees.h"
 #include "kernel/parquet_writer.h"
+#include "pipeline/warehouse/stream_listing.h"
 #include "pipeline/warehouse/write_options.h"
 
 namespace headrace::connect {
@@ -274,6 +275,9 @@ void WriteFiles(Request& request, FileWrite write, const sql::QueryPtr& rows) {
   if (files.Stat(root + "/_delta_log")) {
     throw Error("DELTA_INVALID_FORMAT", "{} is a Delta table", given).Hint("use the format delta");
   }
+
+  if (write.if_exists == kOverwrite)
+    pipeline::RefuseUnderStream(request.session().warehouse(), root, "overwrite");
 
   const Schema schema = request.Resolve(rows).schema;
   std::vector<size_t> partitions, stored;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "connect/server/calls.h"
+#include "pipeline/warehouse/stream_listing.h"
 #include "streams/api.h"
 
 // dbutils, the REST API and the end of a script. A call is a relation's extension: its name is in
@@ -108,6 +109,7 @@ Rows AnswerUtilityCall(Request& request, const Message& extension) {
       [&](pipeline::Session& sql) { return sql.scope().Locate(args[0]); });
   if (name == "fs.ls") return List(files, path);
   if (name == "fs.head") return Head(files, path, ParseInt(args.at(1)).value_or(0));
+  pipeline::RefuseUnderStream(request.session().warehouse(), path, "change the files of");
   if (name == "fs.put") return Put(files, path, args.at(1), !args.at(2).empty());
   if (name == "fs.rm") return Remove(files, path, !args.at(1).empty());
   throw Unsupported("dbutils." + name);

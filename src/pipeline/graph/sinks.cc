@@ -5,6 +5,7 @@
 #include "connectors/kafka/kafka_sink.h"
 #include "delta/features.h"
 #include "pipeline/warehouse/evolution.h"
+#include "pipeline/warehouse/stream_listing.h"
 #include "pipeline/warehouse/table_definition.h"
 #include "pipeline/warehouse/write_options.h"
 #include "sql/parser.h"
@@ -67,6 +68,7 @@ void LocateSink(Dataset& sink, Graph& graph) {
     sink.generation = ledger->VersionOf(kGenerationApp).value_or(0);
   }
   sink.log = written.format == "delta" ? DeltaTableOf(sink, graph) : sink.ledger;
+  if (sink.log != sink.ledger) RefuseUnderStream(graph.warehouse, sink.log->root(), "stream into");
   // Files that a cut-off DROP left are not the table's.
   if (!sink.new_relation || !sink.new_relation->location.empty()) sink.stored = sink.log->Find();
 }

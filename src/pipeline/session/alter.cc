@@ -290,11 +290,10 @@ class Editor {
 Result Run(const Command& command, const sql::AlterTable& alter) {
   const delta::LogPtr log = command.FindWritable(alter.table, Command::Use::kManage).log;
   for (const Alter::Change& change : alter.changes) {
-    if (!NamesPath(alter.table) && (std::holds_alternative<Alter::RenameColumn>(change) ||
-                                    std::holds_alternative<Alter::DropColumn>(change) ||
-                                    std::holds_alternative<Alter::ReplaceColumns>(change))) {
-      RefuseUnderStream(command.warehouse(), command.warehouse().Get(command.NameOf(alter.table)),
-                        "rename or drop columns of");
+    if (std::holds_alternative<Alter::RenameColumn>(change) ||
+        std::holds_alternative<Alter::DropColumn>(change) ||
+        std::holds_alternative<Alter::ReplaceColumns>(change)) {
+      RefuseUnderStream(command.warehouse(), log->root(), "rename or drop columns of");
     }
   }
   return RetryingConflicts([&]() -> Result {

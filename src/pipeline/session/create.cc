@@ -195,6 +195,7 @@ Result Run(const Command& command, const sql::CreateTable& create) {
     const delta::SnapshotPtr current = log->Find();
     const bool only_names = !by_path && !relation.location.empty() && !create.query;
     if (!current || create.or_replace) {
+      if (current) RefuseUnderStream(command.warehouse(), log->root(), "replace");
       WriteTable(command, create, *log, current);
     } else if (!only_names && !create.if_not_exists) {
       throw Exists("at " + log->root(), "table");

@@ -7,6 +7,7 @@
 #include "delta/partition_values.h"
 #include "delta/transaction.h"
 #include "pipeline/warehouse/evolution.h"
+#include "pipeline/warehouse/stream_listing.h"
 #include "pipeline/warehouse/table_definition.h"
 #include "pipeline/warehouse/write_options.h"
 #include "pipeline/warehouse/write_rules.h"
@@ -126,6 +127,7 @@ Result Run(const Command& command, const sql::Insert& insert) {
   using enum Command::Use;
   const delta::LogPtr log =
       command.FindWritable(insert.table, insert.overwrite ? kChange : kAppend).log;
+  if (insert.overwrite) RefuseUnderStream(command.warehouse(), log->root(), "overwrite");
   return RetryingConflicts([&]() -> Result {
     delta::Transaction transaction{log->Latest(), "WRITE"};
     transaction.parameters["mode"] = insert.overwrite ? "Overwrite" : "Append";

@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sql/parser.h"
+#include "storage/resolved_path.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -99,6 +100,23 @@ void RefuseUnderStream(Warehouse& warehouse, const catalog::Relation& table,
     throw Error("TABLE_BELONGS_TO_STREAM", "cannot {} {}, which the Stream {} fills", change,
                 table.name.ToString(), stream.at("name").get<std::string>())
         .Hint("update_stream changes a Stream's columns, and delete_stream drops its table");
+  }
+}
+
+void RefuseUnderStream(Warehouse& warehouse, const std::string& path, std::string_view change) {
+  const auto tables = warehouse.catalog().Look([](const catalog::Names& names) {
+    return names.RecordsOf("stream", "").empty() ? std::vector<catalog::Relation>()
+                                                 : names.Relations();
+  });
+  const auto folder = [&](const std::string& of) {
+    const std::string resolved = storage::ResolvedPath(warehouse.files(), of);
+    return resolved.ends_with('/') ? resolved : resolved + "/";
+  };
+  for (const catalog::Relation& table : tables) {
+    if (table.pipeline.empty() || table.kind != catalog::Relation::Kind::kStreamingTable) continue;
+    const std::string given = folder(path), own = folder(warehouse.LogOf(table)->root());
+    if (own.starts_with(given) || given.starts_with(own))
+      RefuseUnderStream(warehouse, table, change);
   }
 }
 

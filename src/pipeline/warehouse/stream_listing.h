@@ -15,5 +15,7 @@ kernel::SourcePtr ListStreams(const WarehouseEnvironment& environment,
 /// Throws if a managed Stream fills the table. `change` is like "drop".
 void RefuseUnderStream(Warehouse& warehouse, const catalog::Relation& table,
                        std::string_view change);
+/// The same for any table that lies at `path`, within it or around it.
+void RefuseUnderStream(Warehouse& warehouse, const std::string& path, std::string_view change);
 
 }  // namespace headrace::pipeline
