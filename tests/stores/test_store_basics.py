@@ -16,7 +16,8 @@ def test_large_files_go_up_in_parts_and_come_down_in_ranges(project, store):
     rows = "SELECT id, xxhash64(id) AS a, xxhash64(id, 1) AS b FROM range(1200000)"
     project.sql(f"CREATE TABLE t AS {rows} ORDER BY id")
     parts = [r for r in store.requests if "partNumber" in r.path or "comp=block&" in r.path + "&"]
-    sizes = sorted(int(part.headers["content-length"]) for part in parts)
+    # A busy store may fail a part, which is then sent again.
+    sizes = sorted({part.path: int(part.headers["content-length"]) for part in parts}.values())
     assert set(sizes[1:]) == {8 << 20}
     digest = "SELECT count(*), sum(hash(id, a, b)) FROM ({})"
     assert project.sql(digest.format("TABLE t")) == project.sql(digest.format(rows))
