@@ -3,6 +3,8 @@
 #include <malloc.h>
 #include <sched.h>
 
+#include "base/memory_budget.h"
+#include "base/scheduler.h"
 #include "duckdb/parallel/task_scheduler.hpp"
 #include "duckdb/storage/buffer_manager.hpp"
 #include "kernel/duck/database.h"
@@ -30,15 +32,18 @@ void KeepFreedMemory(int64_t memory_bytes) {
 Engine::Engine(std::shared_ptr<storage::FileSystem> files, Limits limits)
     : files_(std::move(files)),
       workers_(std::make_unique<Workers>(limits.threads ? limits.threads : UsableCores())) {
+  SetThreadCount(workers_->threads());
   KeepFreedMemory(limits.memory_bytes);
   duck::CallDuck([&] {
     duckdb::DatabaseInstance& database = *duck::Database().instance;
     auto& scheduler = duckdb::TaskScheduler::GetScheduler(database);
     scheduler.SetThreads(workers_->threads(), /*external_threads=*/1);
     scheduler.RelaunchThreads();
-    // The other half is for the state of streams, and for buffers that DuckDB does not count.
-    if (limits.memory_bytes > 0)
-      database.GetBufferManager().SetMemoryLimit(limits.memory_bytes / 2);
+    SetMemoryBudget(limits.memory_bytes > 0
+                        ? limits.memory_bytes
+                        : static_cast<int64_t>(duckdb::DBConfig::GetSystemAvailableMemory(
+                              database.GetFileSystem())));
+    database.GetBufferManager().SetMemoryLimit(KernelMemoryBudget());
   });
 }
 

@@ -3,6 +3,8 @@
 #include <numeric>
 #include <set>
 
+#include "base/cancel.h"
+#include "base/memory_budget.h"
 #include "kernel/duck/conform.h"
 #include "kernel/duck/database.h"
 #include "kernel/duck/errors.h"
@@ -80,8 +82,12 @@ auto Reading(const std::string& path, Action action) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception&) {
+    Error error = duck::CaughtError();
+    // These are no fault of the file's, and ignoreCorruptFiles must not pass over it for them.
+    if (error.Is(kOutOfMemory) || error.Is(storage::kStorageError) || error.Is(kCanceled))
+      throw error;
     const std::string cause =
-        duckdb::StringUtil::Replace(duck::CaughtError().message(), " 'headrace://file'", "");
+        duckdb::StringUtil::Replace(error.message(), " 'headrace://file'", "");
     throw Error("FAILED_READ_FILE", "cannot read the Parquet file {}: {}", path, cause);
   }
 }

@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/query_clock.h"
+#include "base/stop_scope.h"
 #include "duckdb/execution/operator/helper/physical_result_collector.hpp"
 #include "duckdb/execution/physical_plan_generator.hpp"
 #include "duckdb/main/client_config.hpp"
@@ -43,6 +44,7 @@ class SinkCollector final : public duckdb::PhysicalResultCollector {
       part.batch.chunk().data[i].Reference(chunk.data[i]);
     }
     part.batch.SetRows(chunk.size());
+    const StopScope scope(stop_);
     duck::FromDuckCall([&] {
       if (!part.sink) part.sink = make_sink_(parts_++);
       part.sink->Push(part.batch);
@@ -75,6 +77,7 @@ class SinkCollector final : public duckdb::PhysicalResultCollector {
   const Rel& rel_;
   const SinkFactory& make_sink_;
   bool parallel_;
+  std::stop_token stop_ = StopScope::Current();
   mutable std::atomic<size_t> parts_ = 0;
 };
 
@@ -94,6 +97,7 @@ bool IsSorted(const Rel& rel) {
 }
 
 void Run(const Rel& rel, const RunContext& context, const SinkFactory& make_sink, bool parallel) {
+  const StopScope scope(context.stop);
   duck::Lowering lowering(context);
   duck::CallDuck([&] {
     duckdb::Connection connection(duck::Database());
@@ -141,6 +145,7 @@ void CopyRows(const Engine& engine, const Table& table, std::vector<size_t> colu
 }
 
 void Drain(const Split& split, BatchSink& sink, const std::stop_token& stop) {
+  const StopScope scope(stop);
   const auto reader = split.open();
   while (Batch* batch = reader->Next()) {
     ThrowIfCanceled(stop);

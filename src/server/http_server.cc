@@ -1,6 +1,7 @@
 #include "server/http_server.h"
 
 #include <httplib.h>
+#include <sys/resource.h>
 
 #include <atomic>
 #include <thread>
@@ -14,7 +15,9 @@ namespace headrace::server {
 namespace {
 
 constexpr size_t kBodyBytesMax = 8 << 20;
-constexpr size_t kThreads = 32;
+/// Each open connection has a thread, also while it is idle. Further ones wait for one to close.
+constexpr size_t kIdleThreads = 4;
+constexpr size_t kConnectionsMax = 4096;
 
 int StatusOf(const Error& error, std::string_view path) {
   const std::string& name = error.error_class();
@@ -47,6 +50,14 @@ std::unique_ptr<httplib::Server> NewServer(const TlsIdentity& tls) {
   if (server->is_valid()) return server;
   throw Error("INVALID_CERTIFICATE",
               "--tls-cert and --tls-key are no certificate and its key, in PEM");
+}
+
+/// The usual soft limit of 1,024 is there for `select`, which nothing here uses.
+void AllowManyConnections() {
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0) return;
+  files.rlim_cur = std::max(files.rlim_cur, std::min<rlim_t>(files.rlim_max, 2 * kConnectionsMax));
+  ::setrlimit(RLIMIT_NOFILE, &files);
 }
 
 Options QueryOf(const httplib::Request& request) {
@@ -105,6 +116,7 @@ struct HttpServer::Listener {
 HttpServer::HttpServer(const streams::Caller& anyone, Supervisor& pipelines,
                        const std::string& address, int port, const TlsIdentity& tls)
     : listener_(std::make_unique<Listener>(NewServer(tls))) {
+  AllowManyConnections();
   httplib::Server& server = *listener_->server;
   for (const Route& route : Routes()) {
     const auto handler =
@@ -132,7 +144,7 @@ HttpServer::HttpServer(const streams::Caller& anyone, Supervisor& pipelines,
     const int yes = 1;
     ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
-  server.new_task_queue = [] { return new httplib::ThreadPool(kThreads); };
+  server.new_task_queue = [] { return new httplib::ThreadPool(kIdleThreads, kConnectionsMax); };
   listener_->port = port == 0                            ? server.bind_to_any_port(address)
                     : server.bind_to_port(address, port) ? port
                                                          : -1;

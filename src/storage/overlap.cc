@@ -1,6 +1,6 @@
 #include "storage/overlap.h"
 
-#include "base/workers.h"
+#include "base/scheduler.h"
 #include "storage/object_stores.h"
 
 namespace headrace::storage {
@@ -8,7 +8,7 @@ namespace headrace::storage {
 size_t RequestsAtOnce(std::string_view path) { return IsInObjectStore(path) ? 16 : 1; }
 
 void Overlap(std::string_view path, size_t count, const std::function<void(size_t)>& task) {
-  Workers(RequestsAtOnce(path)).ForEach(count, task);
+  ConcurrentFor(count, RequestsAtOnce(path), task);
 }
 
 }  // namespace headrace::storage

@@ -1,5 +1,6 @@
 #include "connect/python/process.h"
 
+#include <poll.h>
 #include <spawn.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -10,6 +11,8 @@
 
 #include "base/cancel.h"
 #include "base/programs.h"
+#include "base/scheduler.h"
+#include "base/stop_scope.h"
 
 namespace headrace::connect {
 namespace {
@@ -79,7 +82,25 @@ void PythonProcess::Send(std::initializer_list<std::string_view> parts) {
   }
 }
 
+void PythonProcess::AwaitMessage() {
+  // A quick call keeps its slot, so that no more workers run than there are cores.
+  constexpr int kQuickMillis = 50;
+  constexpr int kGraceMillis = 3000;
+  pollfd channel{channel_, POLLIN};
+  if (::poll(&channel, 1, kQuickMillis) > 0) return;
+  const BlockingScope waits;
+  const std::stop_token stop = StopScope::Current();
+  const int period_millis = stop.stop_possible() ? kQuickMillis : -1;
+  for (int late_millis = 0; ::poll(&channel, 1, period_millis) <= 0;) {
+    if (stop.stop_requested()) late_millis += kQuickMillis;
+    if (late_millis < kGraceMillis) continue;
+    ::kill(id_, SIGKILL);
+    ThrowIfCanceled(stop);
+  }
+}
+
 std::vector<std::string> PythonProcess::Receive() {
+  if (!status_) AwaitMessage();
   uint64_t number = 0;
   Read(&number, sizeof number);
   Check(number > 0 && number <= kPartsMax, "Python sends whole messages");

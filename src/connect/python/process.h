@@ -26,7 +26,8 @@ class PythonProcess {
 
   /// Any thread may call it. If the child has ended, Receive tells.
   void Send(std::initializer_list<std::string_view> parts);
-  /// One thread at a time. Throws, saying how, if the child has ended.
+  /// One thread at a time. Throws, saying how, if the child has ended. A child that has not
+  /// answered three seconds after the StopScope was stopped is killed.
   std::vector<std::string> Receive();
   /// Tells the child that nothing more will be sent.
   void Finish();
@@ -34,6 +35,7 @@ class PythonProcess {
   void Abandon();
 
  private:
+  void AwaitMessage();
   void Read(void* buffer, size_t size);
   Error Ended();
 

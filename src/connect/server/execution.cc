@@ -1,6 +1,7 @@
 #include "connect/server/execution.h"
 
 #include "base/cancel.h"
+#include "base/memory_budget.h"
 #include "base/text.h"
 
 namespace headrace::connect {
@@ -9,6 +10,8 @@ namespace {
 /// Past this, responses that were sent are forgotten; if there are none, the work waits.
 constexpr size_t kKeptBytesMax = 32 << 20;
 constexpr auto kClientCheckPeriod = std::chrono::milliseconds(100);
+/// A client that has only lost its connection mostly comes back within this.
+constexpr auto kReattachTime = std::chrono::seconds(1);
 
 }  // namespace
 
@@ -37,10 +40,16 @@ void Execution::Run(const Work& work, const std::stop_token& stop) {
 
 void Execution::Add(const Draft& response, const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, stop, [&] {
+  const auto has_room = [&] {
     while (bytes_ > kKeptBytesMax && first_ < next_) DropFirst();
     return bytes_ <= kKeptBytesMax;
-  });
+  };
+  while (!changed_.wait_for(lock, stop, kClientCheckPeriod, has_room) && !stop.stop_requested()) {
+    const bool is_deserted = streams_ == 0 && Clock::now() - last_attached_ > kReattachTime;
+    if (!is_deserted || ResidentBytes() < MemoryBudget() / 2) continue;
+    while (!responses_.empty()) DropFirst();
+    throw Error(kOutOfMemory, "the query was dropped, as its client was gone and memory was short");
+  }
   // What has been carried out is reported as such, even if a stop came late.
   if (bytes_ > kKeptBytesMax) ThrowIfCanceled(stop);
   response.Set("response_id", std::to_string(first_ + std::ssize(responses_)));
@@ -59,26 +68,28 @@ void Execution::Stream(const std::optional<std::string>& last_id, Responder& res
   const auto end = [&] { return first_ + std::ssize(responses_); };
   const int64_t last = last_id ? ParseInt(*last_id).value_or(INT64_MAX) : -1;
   if (last < first_ - 1 || last >= end()) {
+    if (error_) throw Error(*error_);
     throw Error("INVALID_CURSOR.POSITION_NOT_AVAILABLE", "the responses asked for are not kept");
   }
   next_ = last + 1;
   const int64_t attachment = ++attachments_;
-  while (attachment == attachments_ && !responder.IsGone()) {
-    last_attached_ = Clock::now();
+  ++streams_;
+  bool is_sent = true;
+  while (is_sent && attachment == attachments_ && !responder.IsGone() &&
+         (next_ < end() || !ended_)) {
     if (next_ < end()) {
       const std::string response = responses_[next_++ - first_];
       changed_.notify_all();
       lock.unlock();
-      if (!responder.Send(response)) return;
+      is_sent = responder.Send(response);
       lock.lock();
-    } else if (error_) {
-      throw Error(*error_);
-    } else if (ended_) {
-      return;
     } else {
       changed_.wait_for(lock, kClientCheckPeriod);
     }
   }
+  --streams_;
+  last_attached_ = Clock::now();
+  if (error_ && next_ >= end()) throw Error(*error_);
 }
 
 void Execution::Release(const std::string& response_id) {
@@ -96,7 +107,7 @@ bool Execution::Interrupt() {
 
 bool Execution::IsDetachedSince(Clock::time_point time) {
   const std::lock_guard lock(mutex_);
-  return last_attached_ < time;
+  return streams_ == 0 && last_attached_ < time;
 }
 
 }  // namespace headrace::connect

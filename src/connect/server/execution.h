@@ -53,6 +53,8 @@ class Execution {
   bool ended_ = false;
   std::optional<Error> error_;
   int64_t attachments_ = 0;
+  /// The calls of Stream that are under way, and when the last one ended.
+  int64_t streams_ = 0;
   Clock::time_point last_attached_ = Clock::now();
   std::jthread thread_;
 };

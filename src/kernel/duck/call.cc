@@ -1,5 +1,6 @@
 #include "kernel/duck/call.h"
 
+#include "base/stop_scope.h"
 #include "duckdb/common/serializer/deserializer.hpp"
 #include "duckdb/common/serializer/serializer.hpp"
 #include "duckdb/planner/expression/bound_function_expression.hpp"
@@ -28,6 +29,8 @@ struct BoundCall final : duckdb::FunctionData {
 
   const Expr* origin;  // Only for DuckDB's copies of a plan, made by serializing it.
   Expr expr;
+  /// That of the query, if it was bound for one.
+  std::stop_token stop = StopScope::Current();
 };
 
 duckdb::unique_ptr<duckdb::FunctionData> Specialize(duckdb::ScalarFunction& function,
@@ -71,6 +74,7 @@ void Execute(duckdb::DataChunk& arguments, duckdb::ExpressionState& state, duckd
   }
   duckdb::FlatVector::Validity(result).Reset();
   ColumnWriter out(result, bound.expr.type);
+  const StopScope scope(bound.stop);
   FromDuckCall([&] { (*bound.call().body)(views, rows, out); });
   if (constant) result.SetVectorType(duckdb::VectorType::CONSTANT_VECTOR);
 }

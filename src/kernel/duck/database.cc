@@ -17,7 +17,7 @@ duckdb::DuckDB Start() {
   duckdb::DBConfig config;
   config.options.load_extensions = false;
   config.options.temporary_directory =
-      std::filesystem::temp_directory_path() / ("headrace-spill-" + NewUuid());
+      std::filesystem::temp_directory_path() / (kSpillFolderPrefix + NewUuid());
   for (const char* name : {"autoinstall_known_extensions", "autoload_known_extensions",
                            "enable_external_file_cache"}) {
     config.SetOptionByName(name, duckdb::Value::BOOLEAN(false));

@@ -1,7 +1,10 @@
 #include "kernel/duck/errors.h"
 
 #include "base/cancel.h"
+#include "base/memory_budget.h"
 #include "base/text.h"
+#include "kernel/duck/database.h"
+#include "storage/temporary_folder.h"
 
 namespace headrace::kernel::duck {
 namespace {
@@ -44,7 +47,11 @@ Error FromDuckError(const duckdb::ErrorData& error) {
     case duckdb::ExceptionType::INTERRUPT:
       return Error(kCanceled, "stopped on request");
     case duckdb::ExceptionType::OUT_OF_MEMORY:
-      return Error("OUT_OF_MEMORY", "{}", text).Hint("give a larger --memory");
+      if (text.starts_with("failed to offload")) return storage::SpillFailure(text);
+      return Error(kOutOfMemory, "{}", text).Hint("give a larger --memory");
+    case duckdb::ExceptionType::IO:
+      if (text.find(kSpillFolderPrefix) != std::string::npos) return storage::SpillFailure(text);
+      return Error("KERNEL_ERROR", "{}", text);
     case duckdb::ExceptionType::OUT_OF_RANGE:
     case duckdb::ExceptionType::CONVERSION:
       return Error("ARITHMETIC_OVERFLOW", "{}", text);

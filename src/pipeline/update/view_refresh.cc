@@ -1,13 +1,15 @@
 #include <algorithm>
 
-#include <future>
 #include "base/cancel.h"
 #include "base/json_text.h"
 #include "base/log.h"
+#include "base/memory_budget.h"
 #include "base/query_clock.h"
+#include "base/scheduler.h"
 #include "connectors/delta/delta_source.h"
 #include "delta/row_difference.h"
 #include "delta/stored_rows.h"
+#include "pipeline/changes/plan_parts.h"
 #include "pipeline/update/remote.h"
 #include "pipeline/views/net_change.h"
 #include "pipeline/views/stage_upkeep.h"
@@ -224,6 +226,7 @@ class Refresh {
     Report(Technique::kCompleteRecompute, issue);
     inputs_.judges = true;
     if (run_.remote) return run_.remote->Recompute({plan_, inputs_, manifest_}, redefinition_);
+    const MemoryReservation memory = Reserve(InputBytes());
     runner_.bytes_left = INT64_MAX;
     HelperTables helpers(run_.engine(), *table_, flow_.target.generation, /*load=*/false);
     for (const Stage& stage : plan_.stages) {
@@ -249,11 +252,10 @@ class Refresh {
       return Issue{"CHANGE_SET_MISSING", "the time of its last refresh is not known"};
     if (last.inputs.size() > pinned_.size())
       inputs_.before_micros = ParseInt(last.inputs.back()).value();
-    int64_t all_rows = 0;
     for (size_t i = 0; const auto& [source, spec, now] : pinned_) {
       const std::string& was = last.inputs.at(i);
       Versions& versions = inputs_.sources[source];
-      all_rows += versions.now->EstimateRows();
+      input_rows_ += versions.now->EstimateRows();
       if (was == manifest_.inputs[i++] && !was.empty()) continue;
       if (!spec)
         return Issue{"INPUT_NOT_IN_DELTA",
@@ -273,10 +275,11 @@ class Refresh {
       for (const auto& rows : {versions.added, versions.removed})
         changed_rows += rows ? rows->EstimateRows() : 0;
     }
-    if (policy_ != Policy::kAuto || changed_rows <= std::max(kSmallChangeRows, all_rows / 4))
+    changed_rows_ = changed_rows;
+    if (policy_ != Policy::kAuto || changed_rows <= std::max(kSmallChangeRows, input_rows_ / 4))
       return std::nullopt;
     return Issue{std::string(kTooCostly),
-                 fmt::format("{} rows came or went, of {}", changed_rows, all_rows)};
+                 fmt::format("{} rows came or went, of {}", changed_rows, input_rows_)};
   }
 
   /// The reading that costs as much as a recompute, which also writes all its results afresh.
@@ -287,6 +290,11 @@ class Refresh {
       const delta::SnapshotPtr helper = helpers.Find(stage.source->Describe());
       bytes += helper ? kReadsPerWrite * delta::ScanBytes(*helper) : 0;
     }
+    return bytes + InputBytes();
+  }
+
+  int64_t InputBytes() const {
+    int64_t bytes = 0;
     ForEachRel(*flow_.query.rel, [&](const kernel::Rel& rel) {
       const auto* scan = rel.As<kernel::Scan>();
       const auto input =
@@ -302,6 +310,35 @@ class Refresh {
     return bytes;
   }
 
+  /// Rows that cancel are found in memory. One changed row of an input may give very many.
+  std::vector<kernel::Batch> HoldChange(const kernel::RelPtr& rows) const {
+    if (policy_ == Policy::kIncrementalStrict) return runner_.Hold(rows);
+    // A row is held as it came, as a key, and as it leaves.
+    constexpr int64_t kCopies = 3, kEntryBytes = 100;
+    const int64_t stored_rows = delta::ScanTable(run_.engine(), table_, {})->EstimateRows();
+    const int64_t row_bytes = kEntryBytes + kCopies * delta::ScanBytes(*table_) / (stored_rows + 1);
+    int64_t rows_max = MemoryBudget() / 4 / row_bytes;
+    if (policy_ == Policy::kAuto)
+      rows_max = std::min(rows_max, std::max(input_rows_, stored_rows) / 2 + 2 * kSmallChangeRows);
+    std::atomic<int64_t> count = 0;
+    return runner_.Hold(rows, {dataflow::LookStep([&](const kernel::Batch& batch) {
+                          if ((count += static_cast<int64_t>(batch.rows())) <= rows_max) return;
+                          throw Error(kTooCostly, "the change comes to more than {} rows",
+                                      rows_max);
+                        })});
+  }
+
+  /// What the plan may keep in memory at once if it is given `bytes` to read.
+  MemoryReservation Reserve(int64_t bytes) const {
+    bool holds_rows = false;
+    ForEachRel(*flow_.query.rel, [&](const kernel::Rel& rel) {
+      holds_rows |= rel.As<kernel::Join>() || rel.As<kernel::Sort>() || HasWindow(rel) ||
+                    rel.As<kernel::Group>() || (rel.As<kernel::SetOperation>() && !IsUnionAll(rel));
+    });
+    constexpr int64_t kHeldPerRead = 4;
+    return {holds_rows ? kHeldPerRead * bytes : 0, run_.stop};
+  }
+
   /// Shows the expectations of the views that it reads the rows that those have gained.
   void JudgeNewRows(const kernel::Rel& plan) {
     ForEachRel(plan, [&](const kernel::Rel& rel) {
@@ -310,7 +347,7 @@ class Refresh {
       const Change change = inputs_.Of(rel.inputs[0]);
       kernel::RelPtr rows = change.Rows(rel.output);
       if (!change.only_adds)
-        rows = ScanAs(rel.output, MemoryTable(NetChange(runner_.Hold(rows)).added));
+        rows = ScanAs(rel.output, MemoryTable(NetChange(HoldChange(rows)).added));
       const dataflow::Step gate =
           dataflow::FilterStep(rel.output, filter->condition, inputs_.now_micros);
       runner_.Run(Pick(rel.output, rows),
@@ -349,7 +386,7 @@ class Refresh {
     const std::vector<kernel::Column>& columns = flow_.query.rel->output;
     kernel::RelPtr added = Pick(columns, change.Rows(columns));
     if (!change.only_adds) {
-      NetChange net(runner_.Hold(change.Rows(columns)));
+      NetChange net(HoldChange(change.Rows(columns)));
       if (!RemoveEqualRows(runner_, table_, AsStored(std::move(net.removed)), changes))
         return false;
       added = ScanAs(columns, MemoryTable(std::move(net.added)));
@@ -361,7 +398,8 @@ class Refresh {
   std::optional<Issue> TryIncrement(const Manifest& last) {
     delta::RowChanges changes(run_.engine(), table_);
     std::optional<HelperTables> helpers;
-    std::future<delta::Transaction> saved;
+    delta::Transaction naming;
+    std::optional<BackgroundTask> saving;
     Technique technique = Technique::kNoOp;
     try {
       if (auto issue = FindChanges(last)) return issue;
@@ -370,15 +408,12 @@ class Refresh {
         run_.remote->Increment({plan_, inputs_, manifest_}, [&](Technique by) { Report(by); });
         return std::nullopt;
       }
+      const MemoryReservation memory = Reserve(InputBytes() / (input_rows_ + 1) * changed_rows_);
       helpers.emplace(run_.engine(), *table_, flow_.target.generation);
       if (policy_ == Policy::kAuto)
         runner_.bytes_left = kSmallReadBytes + RecomputeBytes(*helpers) * 5 / 4;
       technique = UpdateStages(*helpers);
-      saved = std::async(std::launch::async, [&] {
-        delta::Transaction naming;
-        helpers->Save(naming, run_.stop);
-        return naming;
-      });
+      saving.emplace([&] { helpers->Save(naming, run_.stop); }, BackgroundTask::Kind::kWaits);
       for (const Stage& stage : plan_.stages) JudgeNewRows(*stage.rel);
       JudgeNewRows(*plan_.root);
       const Change change = inputs_.Of(plan_.root);
@@ -405,7 +440,8 @@ class Refresh {
     Report(technique);
     changes.AllowDeletionVectors();
     delta::Transaction transaction = changes.Finish("MERGE", run_.stop);
-    transaction.actions.apps = saved.get().actions.apps;
+    saving->Wait();
+    transaction.actions.apps = naming.actions.apps;
     run_.Commit(manifest_, std::move(transaction));
     helpers->Tidy();
     return std::nullopt;
@@ -421,6 +457,9 @@ class Refresh {
   bool is_overwritten_;
   Manifest manifest_;
   std::vector<Input> pinned_;
+  /// Once the changes have been found: how many rows the inputs have, and have gained or lost.
+  int64_t input_rows_ = 0;
+  int64_t changed_rows_ = 0;
   Derivative inputs_;
 };
 

@@ -32,6 +32,15 @@ bool HasSubquery(const ExprPtr& expr) {
   return Contains(*expr, [](const kernel::Expr& part) { return part.As<Subquery>(); });
 }
 
+constexpr int kFullJoinDepthMax = 2;
+
+int FullJoinDepth(const Rel& rel) {
+  int below = 0;
+  for (const RelPtr& input : rel.inputs) below = std::max(below, FullJoinDepth(*input));
+  const Join* join = rel.As<Join>();
+  return below + (join && join->kind == Join::Kind::kFull ? 1 : 0);
+}
+
 ExprPtr Exists(const RelPtr& rows, const ExprPtr& condition) {
   return MakeExpr(Subquery{Subquery::Kind::kExists, condition ? MakeFilter(rows, condition) : rows},
                   TypeId::kBoolean, false);
@@ -198,6 +207,11 @@ Change Derivative::OfJoin(const Rel& rel) const {
   };
   if (join.kind == Join::Kind::kRight) return Of(as(Join::Kind::kLeft, right, left));
   if (join.kind == Join::Kind::kFull) {
+    // The rule below works out each side's change twice, which doubles with every level.
+    if (FullJoinDepth(rel) > kFullJoinDepthMax) {
+      const RelPtr whole = MakeRel(join, rel.inputs, rel.output);
+      return Difference(Now(whole), Before(whole));
+    }
     std::vector<ExprPtr> padded;
     for (const Column& column : left->output)
       padded.push_back(kernel::MakeLiteral({}, column.type));

@@ -1,8 +1,7 @@
 #include "pipeline/warehouse/warehouse.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
+#include "base/memory_budget.h"
 #include "pipeline/warehouse/stream_listing.h"
 
 namespace headrace::pipeline {
@@ -10,8 +9,6 @@ namespace {
 
 using catalog::Relation;
 using storage::JoinPath;
-
-int64_t MachineBytes() { return ::sysconf(_SC_PHYS_PAGES) * ::sysconf(_SC_PAGESIZE); }
 
 std::vector<storage::Mount> WithVolumes(std::vector<storage::Mount> mounts,
                                         const std::string& root) {
@@ -36,9 +33,10 @@ Warehouse::Warehouse(std::shared_ptr<storage::FileSystem> files, std::string roo
     : root_(std::move(root)),
       mounts_(WithVolumes(std::move(mounts), root_)),
       memory_bytes_(limits.memory_bytes),
-      state_budget_{(memory_bytes_ > 0 ? memory_bytes_ : MachineBytes()) / 4},
       engine_(storage::WithMounts(std::move(files), mounts_), limits),
-      catalog_(engine_.files(), JoinPath(root_, "catalog")) {}
+      catalog_(engine_.files(), JoinPath(root_, "catalog")) {
+  state_budget_.bytes_max = MemoryBudget() / 4;
+}
 
 std::optional<std::string> Warehouse::LocalPath(const std::string& path) const {
   const std::string mounted = storage::Mounted(path, mounts_).value_or(path);
