@@ -62,7 +62,7 @@ Part WithLogic(Part part, decltype(StageLogic::of) logic, StreamPlan& plan) {
 
 Part Cutter::AddStage(OperatorPlan made, Traits traits, std::span<const Part> inputs,
                       bool is_complete) {
-  StreamPlan::Stage stage{made.name, std::move(made.op), std::move(traits)};
+  StreamPlan::Stage stage{made.name, made.make(), made.make, made.key, std::move(traits)};
   stage.feed = FeedOf(inputs);
   stage.filters = Digest(filters_);
   for (size_t i = 0; i < inputs.size(); ++i) {

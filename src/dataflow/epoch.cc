@@ -1,11 +1,10 @@
 #include "dataflow/epoch.h"
 
 #include <algorithm>
-#include <set>
 
-#include "dataflow/fan.h"
+#include "base/scheduler.h"
 #include "dataflow/origins.h"
-#include "dataflow/turns.h"
+#include "dataflow/reorder_buffer.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -15,6 +14,7 @@ namespace {
 constexpr int64_t kTasksPerThread = 8;
 constexpr int64_t kTaskBytesMin = 4 << 20;
 constexpr int64_t kTaskBytesMax = 512 << 20;
+constexpr size_t kTasksInRound = 256;
 
 struct Task {
   void Run(SinkPtr sink, const std::stop_token& stop) const {
@@ -34,15 +34,16 @@ struct Task {
 };
 
 std::vector<Task> TasksOf(const std::vector<Chain>& chains, const kernel::RunContext& context,
-                          int64_t task_bytes_max, size_t threads) {
+                          int64_t task_bytes_max) {
   std::vector<std::vector<kernel::Split>> splits;
   int64_t total = 0;
   for (const Chain& chain : chains) {
     splits.push_back(context.tables.at(chain.source)->Splits(chain.request));
     for (const kernel::Split& split : splits.back()) total += split.bytes;
   }
-  const int64_t task_bytes = std::clamp<int64_t>(
-      total / (static_cast<int64_t>(threads) * kTasksPerThread), kTaskBytesMin, task_bytes_max);
+  const int64_t task_bytes =
+      std::clamp<int64_t>(total / (static_cast<int64_t>(ThreadCount()) * kTasksPerThread),
+                          kTaskBytesMin, task_bytes_max);
   std::vector<Task> tasks;
   for (size_t i = 0; i < chains.size(); ++i) {
     int64_t room = 0;
@@ -58,27 +59,9 @@ std::vector<Task> TasksOf(const std::vector<Chain>& chains, const kernel::RunCon
   return tasks;
 }
 
-/// A part's sink is made by `sink_of`, from the turns that it is to take.
-void RunInTurns(const kernel::Engine& engine, const std::vector<Chain>& chains,
-                const kernel::RunContext& context,
-                const std::function<SinkPtr(Turns&, size_t part)>& sink_of) {
-  const std::vector<Task> tasks =
-      TasksOf(chains, context, kTaskBytesMin, engine.workers().threads());
-  Turns turns;
-  engine.workers().ForEach(tasks.size(), [&](size_t part) {
-    try {
-      tasks[part].Run(sink_of(turns, part), context.stop);
-      turns.Finish(part);
-    } catch (...) {
-      turns.Fail(part);
-      throw;
-    }
-  });
-}
-
-SinkPtr InTurn(Turns& turns, size_t part, const Turns::Take& take) {
-  const auto push = [&turns, part, &take](kernel::Batch& batch) { turns.Push(part, batch, take); };
-  return kernel::CallbackSinks(push)(part);
+void RunTasks(const std::vector<Task>& tasks, size_t first, size_t count,
+              const kernel::SinkFactory& sinks, const std::stop_token& stop) {
+  ParallelFor(count, [&](size_t i) { tasks[first + i].Run(sinks(first + i), stop); });
 }
 
 }  // namespace
@@ -87,10 +70,8 @@ void RunEpoch(const kernel::Engine& engine, const kernel::RelPtr& rel,
               const kernel::RunContext& context, const kernel::SinkFactory& sinks) {
   const auto chains = rel->is_stream ? ChainsOf(*rel, context) : std::nullopt;
   if (!chains) return kernel::RunParallel(engine, rel, context, sinks);
-  const std::vector<Task> tasks =
-      TasksOf(*chains, context, kTaskBytesMax, engine.workers().threads());
-  engine.workers().ForEach(tasks.size(),
-                           [&](size_t part) { tasks[part].Run(sinks(part), context.stop); });
+  const std::vector<Task> tasks = TasksOf(*chains, context, kTaskBytesMax);
+  RunTasks(tasks, 0, tasks.size(), sinks, context.stop);
 }
 
 void RunInOrder(const kernel::Engine& engine, const kernel::RelPtr& rel,
@@ -98,24 +79,19 @@ void RunInOrder(const kernel::Engine& engine, const kernel::RelPtr& rel,
                 const std::function<void(kernel::Batch&)>& take) {
   const auto chains = ChainsOf(*rel, context, &lookups);
   if (!chains) return kernel::RunOrdered(engine, rel, context, take);
-  RunInTurns(engine, *chains, context,
-             [&](Turns& turns, size_t part) { return InTurn(turns, part, take); });
+  const std::vector<Task> tasks = TasksOf(*chains, context, kTaskBytesMin);
+  ReorderBuffer ordered(take);
+  RunTasks(tasks, 0, tasks.size(), std::bind_front(&ReorderBuffer::Sink, &ordered), context.stop);
 }
 
-void RunTogether(const kernel::Engine& engine, std::span<const Branch> branches,
-                 const kernel::TablePtr& rows, const std::stop_token& stop) {
-  std::set<size_t> used;
-  for (const Branch& branch : branches)
-    used.insert(branch.chain.request.columns.begin(), branch.chain.request.columns.end());
-  const Chain trunk{branches[0].chain.source, {{used.begin(), used.end()}}};
-  kernel::RunContext context;
-  context.tables[trunk.source] = rows;
-  context.stop = stop;
-  RunInTurns(engine, {trunk}, context, [&](Turns& turns, size_t part) {
-    auto fan = std::make_unique<Fan>(trunk.request.columns);
-    for (const Branch& branch : branches) fan->Add(branch.chain, InTurn(turns, part, branch.take));
-    return fan;
-  });
+void RunParts(const std::vector<Chain>& chains, const kernel::RunContext& context,
+              const kernel::SinkFactory& sinks, const std::function<void()>& end_round) {
+  const std::vector<Task> tasks = TasksOf(chains, context, kTaskBytesMin);
+  const size_t step = end_round ? kTasksInRound : 1;
+  for (size_t first = 0; first < tasks.size(); first += step) {
+    if (first > 0 && end_round) end_round();
+    RunTasks(tasks, first, std::min(step, tasks.size() - first), sinks, context.stop);
+  }
 }
 
 }  // namespace headrace::dataflow

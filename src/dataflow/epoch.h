@@ -18,14 +18,10 @@ void RunInOrder(const kernel::Engine& engine, const kernel::RelPtr& rel,
                 const kernel::RunContext& context, LookupJoins& lookups,
                 const std::function<void(kernel::Batch&)>& take);
 
-/// A chain, and what takes its rows.
-struct Branch {
-  Chain chain;
-  std::function<void(kernel::Batch&)> take;
-};
-
-/// As RunInOrder, for chains that all read `rows`, which are read once. One `take` runs at a time.
-void RunTogether(const kernel::Engine& engine, std::span<const Branch> branches,
-                 const kernel::TablePtr& rows, const std::stop_token& stop);
+/// Runs chains in parts, which are cut in the same way for any number of threads. With `end_round`
+/// they run on all cores, and it is called between every few hundred; without it they run in turn
+/// on the calling thread.
+void RunParts(const std::vector<Chain>& chains, const kernel::RunContext& context,
+              const kernel::SinkFactory& sinks, const std::function<void()>& end_round);
 
 }  // namespace headrace::dataflow

@@ -6,6 +6,7 @@
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/stop_scope.h"
 #include "base/warning_scope.h"
 #include "dataflow/reported_offsets.h"
 #include "dataflow/wiring.h"
@@ -78,7 +79,8 @@ class LiveRun {
   }
 
   void Follow(Input& input, const std::stop_token& done) {
-    const WarningScope scope(listener_);
+    const WarningScope warnings(listener_);
+    const StopScope stops(setup_.stop);
     std::unique_lock lock(mutex_, std::defer_lock);
     try {
       while (!done.stop_requested()) {

@@ -36,10 +36,11 @@ bool ResidentPlan::HasTimerBy(int64_t millis) const {
 void ResidentPlan::Restore() {
   for (size_t i = stores_.size(); i < plan.stages.size(); ++i) {
     try {
-      plan.stages[i].op->store =
-          &stores_.emplace_back(state::Journal(setup_.engine, StateFolder(setup_.folder, i),
-                                               state.operators[i].files, state.epoch),
-                                setup_.budget);
+      const StreamPlan::Stage& stage = plan.stages[i];
+      state::Journal::Setup journal{setup_.engine, StateFolder(setup_.folder, i),
+                                    state.operators[i].files, state.epoch};
+      stage.op->store =
+          &stores_.emplace_back(std::move(journal), setup_.budget, stage.key.is_tagged).whole();
     } catch (Error& error) {
       if (!error.Is(storage::kStorageError))
         error.Hint("restore the file, or start the flow afresh");
@@ -102,8 +103,7 @@ std::function<void()> ResidentPlan::Save(EpochReport& report, bool gradually) {
     KeyedOperator::Counts counts = std::exchange(op.counts, {});
     counts.updated = std::max(counts.updated, store.changed());
     report.operators.push_back({plan.stages[i].name, counts, store.size(), store.memory_bytes()});
-    const state::Entry* first = op.HasTimers() ? store.FirstDue(state::kNever - 1) : nullptr;
-    state.operators[i].first_timer_millis = first ? first->due() : state::kNever;
+    state.operators[i].first_timer_millis = op.HasTimers() ? op.store->earliest() : state::kNever;
     state::Saved saved = store.Save(gradually);
     state.operators[i].files = std::move(saved.files);
     writes.push_back(std::move(saved.write));

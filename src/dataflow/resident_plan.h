@@ -38,6 +38,9 @@ class ResidentPlan {
   /// After all operators have advanced: moves the watermark to where the rows since have led.
   void MoveWatermark();
 
+  /// After Start.
+  state::Store& StoreOf(size_t stage) { return stores_[stage]; }
+
   /// As Store::WriteAhead, for a gradual Save.
   void WriteAhead(const std::function<void()>& pause);
   /// Ends the epoch. `state` is to be committed only once the result has been called.

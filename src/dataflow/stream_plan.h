@@ -21,7 +21,10 @@ struct StreamPlan {
 
   struct Stage {
     std::string name;
+    /// The instance for work that stays on one thread, and what makes more.
     std::unique_ptr<KeyedOperator> op;
+    OperatorFactory make;
+    KeyLayout key;
     Traits traits;
     std::vector<kernel::RelPtr> inputs;
     kernel::SourcePtr output;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/error.h"
 #include "dataflow/fan.h"
+#include "dataflow/stage_input.h"
 
 namespace headrace::dataflow {
 
@@ -19,27 +20,24 @@ void Wiring::Check(const StreamPlan& plan) {
 
 Wiring::Wiring(const StreamPlan& plan, LookupJoins& lookups, const kernel::RunContext& context)
     : query_time_micros(context.query_time_micros) {
-  const auto connect = [&](const kernel::Rel& rel, const std::function<void(Batch&)>& take) {
+  const auto connect = [&](const kernel::Rel& rel, const std::function<SinkPtr()>& make_sink) {
     const std::vector<Chain> chains = *ChainsOf(rel, context, &lookups);
     for (const Chain& chain : chains) {
       std::unique_ptr<Fan>& fan = fans_[chain.source];
       if (!fan) fan = std::make_unique<Fan>();
-      fan->Add(chain, kernel::CallbackSinks(take)(0));
+      fan->Add(chain, make_sink());
     }
   };
   for (const StreamPlan::Stage& stage : plan.stages) {
     Fan& out = *(fans_[stage.output.get()] = std::make_unique<Fan>(*stage.output));
-    for (size_t i = 0; i < stage.inputs.size(); ++i) {
-      connect(*stage.inputs[i], [&op = *stage.op, &out, i](Batch& batch) {
-        op.Push(i, batch, out);
-        op.store->Trim();
-      });
-    }
+    for (size_t i = 0; i < stage.inputs.size(); ++i)
+      connect(*stage.inputs[i], [&] { return InlineInput(stage, i, out); });
   }
-  connect(*plan.root, [this](Batch& batch) {
+  const kernel::SinkFactory writing = kernel::CallbackSinks([this](Batch& batch) {
     if (write_micros == 0) write_micros = NowMicros();
     writer->Push(batch);
   });
+  connect(*plan.root, [&] { return writing(0); });
 }
 
 Wiring::~Wiring() = default;

@@ -5,16 +5,18 @@
 
 namespace headrace::state {
 
-std::string_view TakeBytes(std::string_view& bytes, size_t count) {
-  if (count > bytes.size()) throw Error("CHECKPOINT_UNREADABLE", "a stored row ends too soon");
-  const std::string_view taken = bytes.substr(0, count);
-  bytes.remove_prefix(count);
-  return taken;
+namespace {
+
+CellKind KindOf(const DataType& type) {
+  using enum TypeId;
+  if (type.Is(kInt) || type.Is(kDate)) return CellKind::kFourBytes;
+  if (type.Is(kLong) || type.Is(kTimestamp) || type.Is(kDouble)) return CellKind::kEightBytes;
+  return type.Is(kString) || type.Is(kBinary) ? CellKind::kText : CellKind::kOther;
 }
 
-std::string_view TakeSized(std::string_view& bytes) {
-  return TakeBytes(bytes, TakeFixed<uint32_t>(bytes));
-}
+}  // namespace
+
+void ThrowCutShort() { throw Error("CHECKPOINT_UNREADABLE", "a stored row ends too soon"); }
 
 void AppendSized(std::string_view part, std::string& bytes) {
   AppendFixed(static_cast<uint32_t>(part.size()), bytes);
@@ -72,16 +74,11 @@ RowEncoder::RowEncoder(const kernel::Batch& batch, size_t first, size_t count) {
 }
 
 void RowEncoder::Plan(const kernel::ColumnView& column) {
-  using enum TypeId;
-  using Kind = Step::Kind;
   const DataType& type = column.type();
-  Kind kind = Kind::kOther;
-  if (type.Is(kStruct) && !column.may_have_nulls()) kind = Kind::kStruct;
-  if (type.Is(kInt) || type.Is(kDate)) kind = Kind::kFourBytes;
-  if (type.Is(kLong) || type.Is(kTimestamp) || type.Is(kDouble)) kind = Kind::kEightBytes;
-  if (type.Is(kString) || type.Is(kBinary)) kind = Kind::kText;
+  const bool is_flat = type.Is(TypeId::kStruct) && !column.may_have_nulls();
+  const CellKind kind = is_flat ? CellKind::kStruct : KindOf(type);
   steps_.push_back({&column, kind});
-  for (size_t i = 0; kind == Kind::kStruct && i < type.fields().size(); ++i) Plan(column.child(i));
+  for (size_t i = 0; is_flat && i < type.fields().size(); ++i) Plan(column.child(i));
 }
 
 std::string_view RowEncoder::Of(size_t row) const {
@@ -90,35 +87,50 @@ std::string_view RowEncoder::Of(size_t row) const {
 }
 
 size_t RowEncoder::Put(size_t row, std::string& buffer, size_t size) const {
-  using enum Step::Kind;
-  const auto put = [&](std::string_view bytes) __attribute__((always_inline)) {
-    if (size + bytes.size() > buffer.size()) [[unlikely]]
-      buffer.resize(2 * (size + bytes.size()));
-    size += bytes.copy(buffer.data() + size, bytes.size());
+  using enum CellKind;
+  // There is always room for what each cell has but for a text or another value of varying size.
+  const size_t fixed_bytes = steps_.size() * (1 + sizeof(int64_t));
+  char* data = buffer.data();
+  const auto make_room = [&](size_t bytes) __attribute__((always_inline)) {
+    if (size + bytes + fixed_bytes <= buffer.size()) [[likely]]
+      return;
+    buffer.resize(2 * (size + bytes + fixed_bytes));
+    data = buffer.data();
   };
   const auto put_present = [&](auto value) __attribute__((always_inline)) {
-    char cell[1 + sizeof value] = {};
-    StoreFixed(value, cell + 1);
-    put({cell, sizeof cell});
+    data[size] = 0;
+    StoreFixed(value, data + size + 1);
+    size += 1 + sizeof value;
   };
-  for (const auto& [column, kind] : steps_) {
-    if (kind == kOther || column->IsNull(row)) {
-      other_.clear();
-      AppendKey(*column, row, other_);
-      put(other_);
-    } else if (kind == kStruct) {
-      constexpr char kPresent = 0;
-      put({&kPresent, 1});
+  const auto put = [&](std::string_view bytes) __attribute__((always_inline)) {
+    make_room(bytes.size());
+    size += bytes.copy(data + size, bytes.size());
+  };
+  make_room(0);
+  for (const auto [column, kind] : steps_) {
+    if (column->IsNull(row)) {
+      data[size++] = 1;
+    } else if (kind == kEightBytes) {
+      put_present(column->Get<int64_t>(row));
+    } else if (kind == kFourBytes) {
+      put_present(column->Get<int32_t>(row));
     } else if (kind == kText) {
       const auto text = column->Get<std::string_view>(row);
       put_present(static_cast<uint32_t>(text.size()));
       put(text);
+    } else if (kind == kStruct) {
+      data[size++] = 0;
     } else {
-      kind == kFourBytes ? put_present(column->Get<int32_t>(row))
-                         : put_present(column->Get<int64_t>(row));
+      other_.clear();
+      AppendKey(*column, row, other_);
+      put(other_);
     }
   }
   return size;
+}
+
+RowBuilder::RowBuilder(std::vector<DataType> types) : batch_(std::move(types)) {
+  std::ranges::transform(batch_.types(), std::back_inserter(kinds_), KindOf);
 }
 
 size_t RowBuilder::AddRow() {
@@ -131,7 +143,25 @@ size_t RowBuilder::AddRow() {
 }
 
 void RowBuilder::Take(std::string_view& bytes, size_t first, size_t count) {
-  for (size_t i = first; i < first + count; ++i) TakeCell(bytes, columns_[i], rows_ - 1);
+  using enum CellKind;
+  const size_t row = rows_ - 1;
+  std::string_view left = bytes;
+  for (size_t i = first; i < first + count; ++i) {
+    kernel::ColumnWriter& out = columns_[i];
+    if (kinds_[i] == kOther) {
+      bytes = left;
+      TakeCell(bytes, out, row);
+      left = bytes;
+    } else if (TakeFixed<char>(left)) {
+      out.SetNull(row);
+    } else if (kinds_[i] == kText) {
+      out.SetString(row, TakeSized(left));
+    } else {
+      kinds_[i] == kFourBytes ? out.Set(row, TakeFixed<int32_t>(left))
+                              : out.Set(row, TakeFixed<int64_t>(left));
+    }
+  }
+  bytes = left;
 }
 
 kernel::Batch& RowBuilder::Finish() {

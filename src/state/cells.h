@@ -28,18 +28,31 @@ void StoreFixed(const T& value, char* bytes) {
   std::memcpy(bytes, &value, sizeof value);
 }
 
+[[noreturn]] void ThrowCutShort();
+
 /// Each takes from the front of `bytes`, and throws if they end too soon.
-std::string_view TakeBytes(std::string_view& bytes, size_t count);
+inline std::string_view TakeBytes(std::string_view& bytes, size_t count) {
+  if (count > bytes.size()) [[unlikely]]
+    ThrowCutShort();
+  const std::string_view taken(bytes.data(), count);
+  bytes.remove_prefix(count);
+  return taken;
+}
 template <class T>
 T TakeFixed(std::string_view& bytes) {
   return LoadFixed<T>(TakeBytes(bytes, sizeof(T)).data());
 }
 /// The reverse of AppendSized.
-std::string_view TakeSized(std::string_view& bytes);
+inline std::string_view TakeSized(std::string_view& bytes) {
+  return TakeBytes(bytes, TakeFixed<uint32_t>(bytes));
+}
 void TakeCell(std::string_view& bytes, kernel::ColumnWriter& out, size_t row);
 
 /// Appends the size of `part`, then `part`.
 void AppendSized(std::string_view part, std::string& bytes);
+
+/// The cells that are copied without a look at their type.
+enum class CellKind { kStruct, kFourBytes, kEightBytes, kText, kOther };
 
 /// Some adjacent columns of a batch, to be read row by row.
 class RowEncoder {
@@ -56,9 +69,8 @@ class RowEncoder {
  private:
   /// A column, or a field of structs that have no NULLs.
   struct Step {
-    enum class Kind { kStruct, kFourBytes, kEightBytes, kText, kOther };
     const kernel::ColumnView* column;
-    Kind kind;
+    CellKind kind;
   };
   void Plan(const kernel::ColumnView& column);
 
@@ -71,8 +83,9 @@ class RowEncoder {
 /// Fills a batch row by row.
 class RowBuilder {
  public:
-  explicit RowBuilder(std::vector<DataType> types) : batch_(std::move(types)) {}
+  explicit RowBuilder(std::vector<DataType> types);
 
+  size_t columns() const { return kinds_.size(); }
   bool full() const { return rows_ == kernel::kBatchRowsMax; }
   bool empty() const { return rows_ == 0; }
 
@@ -89,6 +102,7 @@ class RowBuilder {
 
  private:
   kernel::Batch batch_;
+  std::vector<CellKind> kinds_;
   std::vector<kernel::ColumnWriter> columns_;
   size_t rows_ = 0;
 };

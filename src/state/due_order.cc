@@ -17,4 +17,12 @@ void DueOrder::Move(Entry& entry, int64_t due) {
   head.previous = &entry;
 }
 
+int64_t DueOrder::CountUpTo(int64_t time) const {
+  int64_t count = 0;
+  for (auto ring = rings_.begin(); ring != rings_.end() && ring->first <= time; ++ring) {
+    for (const DueLink* link = ring->second.next; link != &ring->second; link = link->next) ++count;
+  }
+  return count;
+}
+
 }  // namespace headrace::state

@@ -16,6 +16,7 @@ class DueOrder {
   Entry* first() const {
     return rings_.empty() ? nullptr : static_cast<Entry*>(rings_.begin()->second.next);
   }
+  int64_t CountUpTo(int64_t time) const;
   int64_t times() const { return std::ssize(rings_); }
 
  private:

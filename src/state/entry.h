@@ -7,6 +7,11 @@ namespace headrace::state {
 
 inline constexpr int64_t kNever = INT64_MAX;
 
+/// Keys are hashed into so many groups, whatever the number of threads. No stored form depends on
+/// it.
+inline constexpr size_t kKeyGroups = 128;
+inline size_t KeyGroupOf(size_t hash) { return hash / (SIZE_MAX / kKeyGroups + 1); }
+
 /// A place in the ring of the entries that are due at one time.
 struct DueLink {
   DueLink* previous = this;
@@ -21,13 +26,17 @@ class Entry : DueLink {
   std::string_view key() const { return {reinterpret_cast<const char*>(this + 1), key_size_}; }
   int64_t due() const { return due_; }
 
-  /// Call Store::Changed after altering it.
+  size_t group() const { return group_; }
+  /// Whether it has been added, and not changed since.
+  bool is_new() const { return !in_journal_ && dirty_at_ == kClean; }
+
+  /// Call StoreView::Changed after altering it.
   std::string value;
 
  private:
   friend class DueOrder;
   friend class EntryTable;
-  friend class Store;
+  friend class KeyGroup;
   static constexpr uint32_t kClean = UINT32_MAX;
 
   explicit Entry(size_t key_size) : key_size_(key_size) {}
@@ -37,6 +46,8 @@ class Entry : DueLink {
   int64_t counted_capacity_ = 0;
   uint32_t dirty_at_ = kClean;
   bool in_journal_ = false;
+  bool is_hot_ = false;
+  uint8_t group_ = 0;
   size_t key_size_;
 };
 

@@ -7,7 +7,7 @@
 namespace headrace::state {
 
 /// Owns entries, and finds them by key. Its slots hold the hashes side by side, so a search reads
-/// no entry but the one that it finds. `hash` is always the key's KeyHash.
+/// no entry but the one that it finds. A key always comes with the same `hash`.
 class EntryTable {
  public:
   EntryTable() = default;

@@ -2,11 +2,12 @@
 
 #include <deque>
 #include <functional>
-#include <future>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/scheduler.h"
 #include "kernel/engine.h"
 #include "state/entry.h"
 
@@ -30,16 +31,31 @@ struct Saved {
 /// The changes of a store, as Parquet files that are never altered.
 class Journal {
  public:
-  /// New files start with the number of the epoch that writes them, which is `epoch` at first.
-  Journal(const kernel::Engine& engine, std::string folder, std::vector<std::string> files,
-          int64_t epoch);
+  struct Setup {
+    const kernel::Engine& engine;
+    std::string folder;
+    std::vector<std::string> files;
+    /// New files start with the number of the epoch that writes them, which is this at first.
+    int64_t epoch;
+  };
 
-  void Replay(const std::function<void(const Record&)>& take);
-  void Add(const Record& record);
+  /// What Encode adds to a key and its value.
+  static constexpr int64_t kRecordBytes = 19;
+  static void Encode(const Record& record, std::string& bytes);
+  /// Takes a record from the front of `bytes`.
+  static Record Decode(std::string_view& bytes);
+
+  explicit Journal(Setup setup) : setup_(std::move(setup)) {}
+
+  size_t file_count() const { return setup_.files.size(); }
+  /// Returns how many records the file has. Threads may call it at once, once for each file.
+  int64_t Read(size_t file, const std::function<void(const Record&)>& take);
+  /// Takes encoded records. Threads may call it at once, for different keys.
+  void Append(std::string records);
 
   /// Whether it has grown well past what a store of `live_bytes` needs.
   bool IsLong(int64_t live_bytes) const;
-  /// Once every live key has been added again after Renew, Forget drops all that came before.
+  /// Once every live key has been added again after Renew, Forget drops the files from before.
   void Renew();
   void Forget();
 
@@ -47,15 +63,16 @@ class Journal {
   Saved Seal();
 
  private:
-  std::function<void()> TakeBuffer();
+  /// Names a file for `records`, and returns what writes it.
+  std::function<void()> NewFile(std::vector<std::string> records);
 
-  const kernel::Engine& engine_;
-  std::string folder_;
-  std::vector<std::string> files_;
-  int64_t epoch_;
-  std::string buffer_;
+  Setup setup_;
+  std::mutex mutex_;
+  std::vector<std::string> buffer_;
+  int64_t buffer_bytes_ = 0;
   /// Of full buffers, which go to their files while the next one fills.
-  std::deque<std::shared_future<void>> writes_;
+  std::deque<BackgroundTask> writes_;
+  /// Of the records in files.
   int64_t bytes_ = 0;
   size_t old_files_ = 0;
   int64_t old_bytes_ = 0;

@@ -4,17 +4,31 @@
 
 namespace headrace::state {
 
-void KeyList::Fill(const RowEncoder& keys, std::span<const uint32_t> rows,
-                   std::string_view prefix) {
-  bounds_.assign(1, 0);
-  for (const uint32_t row : rows) {
-    const size_t start = bounds_.back();
-    bounds_.push_back(keys.Put(row, bytes_, start + prefix.size()));
-    if (bytes_.size() < bounds_.back()) bytes_.resize(bounds_.back());  // A key of no columns.
-    std::ranges::copy(prefix, bytes_.data() + start);
-  }
-  hashes_.resize(rows.size());
-  for (size_t i = 0; i < rows.size(); ++i) hashes_[i] = KeyHash(key(i));
+void KeyList::Clear() {
+  bounds_.resize(1);
+  hashes_.clear();
+}
+
+void KeyList::Add(std::string_view cells) {
+  const size_t start = bounds_.back() + tag_bytes_, end = start + cells.size();
+  if (end > bytes_.size()) bytes_.resize(2 * end);
+  cells.copy(bytes_.data() + start, cells.size());
+  bounds_.push_back(end);
+  hashes_.push_back(KeyHash(cells));
+}
+
+void KeyList::Fill(const kernel::Batch& batch, size_t columns) {
+  Clear();
+  const RowEncoder keys(batch, batch.columns() - columns, columns);
+  const size_t rows = batch.rows();
+  for (size_t row = 0; row < rows; ++row)
+    bounds_.push_back(keys.Put(row, bytes_, bounds_.back() + tag_bytes_));
+  hashes_.resize(rows);
+  for (size_t row = 0; row < rows; ++row) hashes_[row] = KeyHash(key(row).substr(tag_bytes_));
+}
+
+void KeyList::SetTags(char tag) {
+  for (size_t row = 0; row < size(); ++row) bytes_[bounds_[row]] = tag;
 }
 
 }  // namespace headrace::state

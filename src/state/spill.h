@@ -9,7 +9,7 @@
 namespace headrace::state {
 
 /// The entries that memory has no room for, in a RocksDB in the temporary folder. Nothing in it
-/// outlives the process.
+/// outlives the process. Threads may use it at once, for different key groups.
 class Spill {
  public:
   using Taker = std::function<void(const Record&)>;
@@ -20,23 +20,29 @@ class Spill {
   ~Spill();
 
   /// For a key that it does not hold.
-  void Put(const Record& record);
+  void Put(size_t group, const Record& record);
   /// Hands over the entry of `key`, if it has one, and removes it.
-  void Take(std::string_view key, const Taker& take);
+  void Take(size_t group, std::string_view key, const Taker& take);
   /// The same for some of the entries that are due first.
-  void TakeEarliest(const Taker& take);
-  /// No entry is due before this.
-  int64_t earliest() const { return earliest_; }
+  void TakeEarliest(size_t group, const Taker& take);
+  /// No entry of the group is due before this.
+  int64_t earliest(size_t group) const { return groups_[group].earliest; }
 
-  void ForEach(const Taker& visit);
+  void ForEach(size_t group, const Taker& visit);
 
  private:
   class Database;
+  struct Group {
+    int64_t earliest = kNever;
+    /// No key of the index comes before this one; what does has been deleted.
+    std::string index_start;
+    /// A Bloom filter of the keys that have been put. Most keys that are looked for are new, and it
+    /// spares the database most of those until some tens of millions have been added.
+    std::vector<uint64_t> seen = std::vector<uint64_t>((1 << 20) / kKeyGroups);
+  };
 
   std::unique_ptr<Database> database_;
-  int64_t earliest_ = kNever;
-  /// No key of the index comes before this one; what does has been deleted.
-  std::string index_start_;
+  std::vector<Group> groups_{kKeyGroups};
 };
 
 }  // namespace headrace::state

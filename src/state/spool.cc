@@ -1,28 +1,45 @@
 #include "state/spool.h"
 
-#include <unistd.h>
-
 #include "base/error.h"
 #include "state/cells.h"
 
 namespace headrace::state {
 namespace {
 
-constexpr size_t kBlockBytes = 2 << 20;
-constexpr int64_t kMemoryBytesMax = 128 << 20;
-
-Error FileFailure() {
-  return Error(storage::kStorageError, "cannot keep rows in a temporary file: {}",
-               std::strerror(errno));
-}
+constexpr size_t kBlockBytes = 1 << 20;
 
 }  // namespace
+
+class Spool::PartWriter final : public kernel::BatchSink {
+ public:
+  PartWriter(Spool& spool, size_t part) : spool_(spool), part_(part) {}
+
+  void Push(kernel::Batch& batch) override {
+    const RowEncoder cells(batch, 0, batch.columns());
+    for (size_t row = 0, count = batch.rows(); row < count; ++row) {
+      size_ = cells.Put(row, bytes_, size_);
+      ++rows_;
+      if (size_ >= kBlockBytes) Finish();
+    }
+  }
+
+  void Finish() override {
+    if (rows_ > 0)
+      spool_.Add(part_, std::exchange(rows_, 0), bytes_.substr(0, std::exchange(size_, 0)));
+  }
+
+ private:
+  Spool& spool_;
+  size_t part_;
+  std::string bytes_;
+  size_t size_ = 0;
+  uint64_t rows_ = 0;
+};
 
 class Spool::Reader final : public kernel::BatchReader {
  public:
   Reader(const Spool& spool, const Block& block, const std::vector<size_t>& columns)
-      : bytes_(spool.BytesOf(block)),
-        left_(bytes_),
+      : left_(spool.store_.Read(block.cells, 0, block.cells.size, scratch_)),
         rows_left_(block.rows),
         columns_(columns),
         width_(spool.types_.size()),
@@ -49,7 +66,7 @@ class Spool::Reader final : public kernel::BatchReader {
     return types;
   }
 
-  std::string bytes_;
+  std::string scratch_;
   std::string_view left_;
   uint64_t rows_left_;
   std::vector<size_t> columns_;
@@ -58,60 +75,41 @@ class Spool::Reader final : public kernel::BatchReader {
   kernel::Batch out_;
 };
 
-Spool::Spool(std::vector<DataType> types, const Budget& budget)
-    : types_(std::move(types)),
-      memory_bytes_max_(std::min(kMemoryBytesMax, budget.bytes_max / 4)) {}
-
-void Spool::Push(kernel::Batch& batch) {
-  const RowEncoder rows(batch, 0, batch.columns());
-  for (size_t row = 0; row < batch.rows(); ++row) rows.Append(row, open_.bytes);
-  open_.rows += batch.rows();
-  if (open_.bytes.size() >= kBlockBytes) Finish();
+std::unique_ptr<kernel::BatchSink> Spool::Writer(size_t part) {
+  return std::make_unique<PartWriter>(*this, part);
 }
 
-void Spool::Finish() {
-  if (open_.rows == 0) return;
-  Block& block = blocks_.emplace_back(std::exchange(open_, {}));
-  rows_ += static_cast<int64_t>(block.rows);
-  block.size = block.bytes.size();
-  memory_bytes_ += static_cast<int64_t>(block.bytes.capacity());
-  if (memory_bytes_ <= memory_bytes_max_) return;
-  if (!file_) file_.reset(std::tmpfile());
-  if (!file_) throw FileFailure();
-  block.offset = std::ftell(file_.get());
-  const std::string bytes = std::exchange(block.bytes, {});
-  if (std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) < bytes.size() ||
-      std::fflush(file_.get()) != 0) {
-    throw FileFailure();
-  }
-}
-
-std::string Spool::BytesOf(const Block& block) const {
-  if (!block.offset) return block.bytes;
-  std::string bytes(block.size, '\0');
-  if (::pread(::fileno(file_.get()), bytes.data(), bytes.size(), *block.offset) !=
-      std::ssize(bytes))
-    throw FileFailure();
-  return bytes;
+void Spool::Add(size_t part, uint64_t rows, std::string cells) {
+  Block block{rows, store_.Keep(std::move(cells))};
+  const std::lock_guard lock(mutex_);
+  blocks_.emplace(part, std::move(block));
 }
 
 std::vector<kernel::Split> Spool::Splits(const kernel::ScanRequest& request) const {
   std::vector<kernel::Split> splits;
-  for (const Block& block : blocks_) {
-    splits.push_back({static_cast<int64_t>(block.size), [this, &block, columns = request.columns] {
-                        return std::make_unique<Reader>(*this, block, columns);
-                      }});
+  for (const auto& [part, block] : blocks_) {
+    splits.push_back(
+        {static_cast<int64_t>(block.cells.size), [this, &block, columns = request.columns] {
+           return std::make_unique<Reader>(*this, block, columns);
+         }});
   }
   return splits;
 }
 
+int64_t Spool::EstimateRows() const {
+  uint64_t rows = 0;
+  for (const auto& [part, block] : blocks_) rows += block.rows;
+  return static_cast<int64_t>(rows);
+}
+
 void Spool::Save(storage::FileSystem& files, const std::string& path) const {
   const auto file = files.Create(path);
-  for (const Block& block : blocks_) {
+  std::string scratch;
+  for (const auto& [part, block] : blocks_) {
     std::string head;
     AppendFixed(block.rows, head);
-    AppendFixed(block.size, head);
-    file->Append(head + BytesOf(block));
+    AppendFixed<uint64_t>(block.cells.size, head);
+    file->Append(head.append(store_.Read(block.cells, 0, block.cells.size, scratch)));
   }
   file->Finish();
 }
@@ -127,9 +125,8 @@ void Spool::Load(storage::FileSystem& files, const std::string& path) {
     return bytes;
   };
   while (at < file->Size()) {
-    open_.rows = LoadFixed<uint64_t>(read(sizeof(uint64_t)).data());
-    open_.bytes = read(LoadFixed<uint64_t>(read(sizeof(uint64_t)).data()));
-    Finish();
+    const auto rows = LoadFixed<uint64_t>(read(sizeof(uint64_t)).data());
+    Add(0, rows, read(LoadFixed<uint64_t>(read(sizeof(uint64_t)).data())));
   }
 }
 

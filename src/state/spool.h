@@ -1,49 +1,43 @@
 #pragma once
 
-#include <cstdio>
-#include <memory>
-#include <string>
+#include <map>
 
 #include "kernel/query.h"
-#include "state/budget.h"
+#include "state/blocks.h"
 
 namespace headrace::state {
 
-/// Rows that are written once, in order, and then read as a table: from memory, and past a limit
-/// from a temporary file. It must outlive its splits.
-class Spool final : public kernel::BatchSink, public kernel::Table {
+/// Rows that are written once, in numbered parts, and then read as a table in the order of the
+/// parts. It must outlive its writers and its splits.
+class Spool final : public kernel::Table {
  public:
-  Spool(std::vector<DataType> types, const Budget& budget);
+  Spool(std::vector<DataType> types, Budget& budget) : types_(std::move(types)), store_(budget) {}
 
-  void Push(kernel::Batch& batch) override;
-  void Finish() override;
+  /// Threads may write different parts at once.
+  std::unique_ptr<kernel::BatchSink> Writer(size_t part);
 
   std::vector<kernel::Split> Splits(const kernel::ScanRequest& request) const override;
-  int64_t EstimateRows() const override { return rows_; }
+  int64_t EstimateRows() const override;
 
-  /// Once it is finished.
   void Save(storage::FileSystem& files, const std::string& path) const;
   /// Takes the rows that a spool of the same types saved.
   void Load(storage::FileSystem& files, const std::string& path);
 
  private:
+  class PartWriter;
   class Reader;
   struct Block {
     uint64_t rows = 0;
-    uint64_t size = 0;
-    std::string bytes;
-    std::optional<int64_t> offset;  ///< In the file, in place of `bytes`.
+    BlockStore::Block cells;
   };
 
-  std::string BytesOf(const Block& block) const;
+  void Add(size_t part, uint64_t rows, std::string cells);
 
   std::vector<DataType> types_;
-  int64_t memory_bytes_max_;
-  std::vector<Block> blocks_;
-  Block open_;
-  int64_t rows_ = 0;
-  int64_t memory_bytes_ = 0;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_{nullptr, std::fclose};
+  BlockStore store_;
+  std::mutex mutex_;
+  /// By part, and then in the order of their coming.
+  std::multimap<size_t, Block> blocks_;
 };
 
 }  // namespace headrace::state

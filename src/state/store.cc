@@ -3,210 +3,246 @@
 #include <malloc.h>
 
 #include <algorithm>
-#include <span>
 #include <utility>
 
-#include "state/key_hash.h"
+#include "base/scheduler.h"
 
 namespace headrace::state {
 namespace {
 
-/// What the table and the allocator add to an entry, and the order to each distinct time.
-constexpr int64_t kEntryBytes = sizeof(Entry) + 64;
-constexpr int64_t kTimeBytes = 64;
 /// A gradual renewal of the journal takes at most this many checkpoints.
 constexpr int64_t kRenewalSteps = 32;
-constexpr size_t kEntriesBetweenPauses = 2048;
+constexpr int64_t kEntriesBetweenPauses = 2048;
+constexpr int64_t kParallelEntriesMin = 16 << 10;
+
+std::vector<KeyGroup*> MakeGroups(KeyGroup::Context& context, std::deque<KeyGroup>& storage) {
+  std::vector<KeyGroup*> groups;
+  for (size_t i = 0; i < kKeyGroups; ++i) groups.push_back(&storage.emplace_back(context, i));
+  return groups;
+}
+
+/// Keeps other threads from a group.
+class Claim {
+ public:
+  /// Without `waits`, it fails if another thread has the group.
+  Claim(KeyGroup& group, bool waits) : group_(group) {
+    while (!(is_held_ = !group.is_claimed.exchange(true)) && waits) group.is_claimed.wait(true);
+  }
+  ~Claim() {
+    if (!is_held_) return;
+    group_.is_claimed = false;
+    group_.is_claimed.notify_all();
+  }
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+
+  bool is_held() const { return is_held_; }
+
+ private:
+  KeyGroup& group_;
+  bool is_held_ = false;
+};
 
 }  // namespace
 
-Store::Store(Journal journal, Budget& budget) : journal_(std::move(journal)), budget_(budget) {
-  size_t count = 0;
-  journal_.Replay([&](const Record& record) {
-    Entry& entry = FindOrAdd(record.key);
-    entry.in_journal_ = record.value.has_value();
-    if (!record.value) return Erase(entry);
-    entry.value = *record.value;
-    Settle(entry, record.due);
-    if (++count % 1024 == 0) Trim();
+StoreView::StoreView(Store& store, std::span<KeyGroup* const> owned)
+    : store_(store), all_(store.groups_.data()), owned_(owned) {}
+
+bool StoreView::Owns(std::string_view key) const {
+  return std::ranges::count(owned_, all_[KeyGroupOf(store_.context_.HashOf(key))]) > 0;
+}
+
+Entry* StoreView::Find(std::string_view key) {
+  const size_t hash = store_.context_.HashOf(key);
+  return GroupOf(hash).Find(key, hash);
+}
+
+Entry& StoreView::FindOrAdd(std::string_view key) {
+  const size_t hash = store_.context_.HashOf(key);
+  Entry* entry = GroupOf(hash).Find(key, hash);
+  return entry ? *entry : GroupOf(hash).Add(key, hash);
+}
+
+Entry* StoreView::Find(const KeyList& keys, size_t row) {
+  constexpr size_t kLead = 8;
+  if (const size_t ahead = row + 2 * kLead; ahead < keys.size())
+    GroupOf(keys.hash(ahead)).table().PrefetchSlot(keys.hash(ahead));
+  if (const size_t ahead = row + kLead; ahead < keys.size())
+    GroupOf(keys.hash(ahead)).table().PrefetchEntry(keys.hash(ahead));
+  return GroupOf(keys.hash(row)).Find(keys.key(row), keys.hash(row));
+}
+
+Entry& StoreView::FindOrAdd(const KeyList& keys, size_t row) {
+  Entry* entry = Find(keys, row);
+  return entry ? *entry : GroupOf(keys.hash(row)).Add(keys.key(row), keys.hash(row));
+}
+
+int64_t StoreView::earliest() const {
+  return std::ranges::min(owned_, {}, &KeyGroup::earliest)->earliest();
+}
+
+Entry* StoreView::FirstDue(int64_t time) {
+  for (;;) {
+    // Entries mostly fall due in runs, which spares a search of all groups for each.
+    if (!is_in_run_ || last_due_group_->earliest() != last_due_) {
+      last_due_group_ = std::ranges::min(owned_, {}, &KeyGroup::earliest);
+      last_due_ = last_due_group_->earliest();
+    }
+    is_in_run_ = last_due_ <= time && last_due_ != kNever;
+    if (!is_in_run_) return nullptr;
+    if (Entry* entry = last_due_group_->FirstDue(last_due_)) return entry;
+  }
+}
+
+void StoreView::ForEach(const std::function<void(const Record&)>& visit) {
+  for (KeyGroup* group : owned_) group->ForEach(visit);
+}
+
+void StoreView::Trim() {
+  // Operators call this for each entry that they evict, and that changes only its own group.
+  if (is_in_run_) {
+    last_due_group_->Report();
+  } else {
+    for (KeyGroup* group : owned_) group->Report();
+  }
+  store_.Trim(owned_.size() == 1 ? owned_[0] : nullptr);
+}
+
+Store::Store(Journal::Setup journal, Budget& budget, bool has_tags)
+    : context_{Journal(std::move(journal)), budget, has_tags},
+      groups_(MakeGroups(context_, storage_)),
+      whole_(*this, groups_) {
+  try {
+    Restore();
+  } catch (...) {
+    context_.budget.bytes -= memory_bytes() + (context_.spill ? Spill::kMemoryBytes : 0);
+    throw;
+  }
+}
+
+Store::~Store() {
+  VisitGroups(size(), [&](size_t group) { groups_[group]->Clear(); });
+  context_.budget.bytes -= memory_bytes() + (context_.spill ? Spill::kMemoryBytes : 0);
+}
+
+int64_t Store::Total(int64_t (KeyGroup::*count)() const) const {
+  int64_t total = 0;
+  for (const KeyGroup* group : groups_) total += (group->*count)();
+  return total;
+}
+
+void Store::VisitGroups(int64_t entries, const std::function<void(size_t)>& visit) {
+  if (entries >= kParallelEntriesMin) return ParallelFor(kKeyGroups, visit);
+  for (size_t group = 0; group < kKeyGroups; ++group) visit(group);
+}
+
+void Store::Restore() {
+  Journal& journal = context_.journal;
+  for (size_t first = 0; first < journal.file_count(); first += ThreadCount()) {
+    std::vector<std::array<std::string, kKeyGroups>> files(
+        std::min(ThreadCount(), journal.file_count() - first));
+    std::atomic<int64_t> records = 0;
+    ConcurrentFor(files.size(), files.size(), [&](size_t i) {
+      records += journal.Read(first + i, [&](const Record& record) {
+        Journal::Encode(record, files[i][KeyGroupOf(context_.HashOf(record.key))]);
+      });
+    });
+    VisitGroups(records, [&](size_t number) {
+      KeyGroup& group = *groups_[number];
+      const Claim claim(group, /*waits=*/true);
+      for (const auto& file : files) {
+        for (std::string_view left = file[number]; !left.empty();)
+          group.Restore(Journal::Decode(left));
+      }
+      group.Report();
+      Trim(&group);
+    });
+  }
+}
+
+void Store::ForEachGroup(bool is_final, const std::function<void(size_t, StoreView&)>& work) {
+  ParallelFor(kKeyGroups, [&](size_t number) {
+    KeyGroup& group = *groups_[number];
+    const Claim claim(group, /*waits=*/true);
+    StoreView view(*this, std::span(groups_).subspan(number, 1));
+    work(number, view);
+    if (is_final) group.Write();
+    group.Report();
+    // No group is needed later than this one. Leaving room spares those that have yet to come.
+    const int64_t bytes_max = context_.budget.bytes_max;
+    if (IsOver(bytes_max - bytes_max / 8)) SpillOut(group, /*keeps_hot=*/false);
   });
 }
 
-Store::~Store() { budget_.bytes -= reported_bytes_; }
-
-Entry* Store::Find(std::string_view key) { return Find(key, KeyHash(key)); }
-
-Entry* Store::Find(std::string_view key, size_t hash) {
-  Entry* entry = ShardOf(hash).Find(key, hash);
-  if (!entry && spill_) spill_->Take(key, [&](const Record& record) { entry = &Unspill(record); });
-  return entry;
+int64_t Store::EstimateDue(int64_t time) const {
+  constexpr size_t kSampled = 4;
+  int64_t count = 0;
+  for (const KeyGroup* group : std::span(groups_).first(kSampled)) count += group->CountDue(time);
+  return count * static_cast<int64_t>(kKeyGroups / kSampled);
 }
 
-Entry& Store::FindOrAdd(std::string_view key) {
-  const size_t hash = KeyHash(key);
-  Entry* entry = Find(key, hash);
-  return entry ? *entry : Add(key, hash);
+/// A small store is not to pay for a large one, which trims itself in its turn.
+bool Store::IsOver(int64_t bytes_max) const {
+  return context_.budget.bytes > bytes_max && memory_bytes() > context_.budget.bytes_max / 16;
 }
 
-Entry* Store::Find(const KeyList& keys, size_t index) {
-  constexpr size_t kLead = 8;
-  if (const size_t ahead = index + 2 * kLead; ahead < keys.size())
-    ShardOf(keys.hash(ahead)).PrefetchSlot(keys.hash(ahead));
-  if (const size_t ahead = index + kLead; ahead < keys.size())
-    ShardOf(keys.hash(ahead)).PrefetchEntry(keys.hash(ahead));
-  return Find(keys.key(index), keys.hash(index));
-}
-
-Entry& Store::FindOrAdd(const KeyList& keys, size_t index) {
-  Entry* entry = Find(keys, index);
-  return entry ? *entry : Add(keys.key(index), keys.hash(index));
-}
-
-Entry& Store::Add(std::string_view key, size_t hash) {
-  ++size_;
-  live_bytes_ += std::ssize(key);
-  return Insert(key, hash);
-}
-
-Entry& Store::Insert(std::string_view key, size_t hash) {
-  entry_bytes_ += kEntryBytes + std::ssize(key);
-  return ShardOf(hash).Add(key, hash);
-}
-
-Entry& Store::Unspill(const Record& record) {
-  Entry& entry = Insert(record.key, KeyHash(record.key));
-  entry.value = *record.value;
-  entry.in_journal_ = true;
-  Settle(entry, record.due);
-  live_bytes_ -= entry.counted_size_;
-  return entry;
-}
-
-void Store::Settle(Entry& entry, int64_t due) {
-  const auto size = std::ssize(entry.value),
-             capacity = static_cast<int64_t>(entry.value.capacity());
-  live_bytes_ += size - std::exchange(entry.counted_size_, size);
-  entry_bytes_ += capacity - std::exchange(entry.counted_capacity_, capacity);
-  if (due != entry.due_) by_due_.Move(entry, due);
-}
-
-void Store::Changed(Entry& entry, int64_t due) {
-  Settle(entry, due);
-  if (entry.dirty_at_ != Entry::kClean) return;
-  entry.dirty_at_ = dirty_.size();
-  dirty_.push_back(&entry);
-}
-
-void Store::Unlink(Entry& entry) {
-  entry_bytes_ -= kEntryBytes + std::ssize(entry.key()) + entry.counted_capacity_;
-  by_due_.Move(entry, kNever);
-  if (entry.dirty_at_ == Entry::kClean) return;
-  dirty_.back()->dirty_at_ = entry.dirty_at_;
-  dirty_[entry.dirty_at_] = dirty_.back();
-  dirty_.pop_back();
-}
-
-void Store::Erase(Entry& entry) {
-  if (entry.in_journal_) journal_.Add({entry.key()});
-  --size_;
-  live_bytes_ -= std::ssize(entry.key()) + entry.counted_size_;
-  Unlink(entry);
-  const size_t hash = KeyHash(entry.key());
-  ShardOf(hash).Erase(entry, hash);
-}
-
-Entry* Store::FirstDue(int64_t time) {
-  while (spill_ && spill_->earliest() <= time && spill_->earliest() < by_due_.earliest())
-    spill_->TakeEarliest([&](const Record& record) { Unspill(record); });
-  return by_due_.earliest() <= time ? by_due_.first() : nullptr;
-}
-
-void Store::ForEach(const std::function<void(const Record&)>& visit) {
-  for (const EntryTable& shard : shards_) {
-    for (const Entry* entry : shard.Entries()) visit({entry->key(), entry->value, entry->due_});
+void Store::Trim(KeyGroup* own) {
+  const int64_t bytes_max = context_.budget.bytes_max;
+  for (size_t count = 0; count < kKeyGroups && IsOver(bytes_max); ++count) {
+    KeyGroup& victim = *groups_[next_victim_++ % kKeyGroups];
+    if (const Claim claim(victim, /*waits=*/false); claim.is_held())
+      SpillOut(victim, /*keeps_hot=*/true);
   }
-  if (spill_) spill_->ForEach(visit);
+  if (own && IsOver(bytes_max) && own->memory_bytes() > bytes_max / 8)
+    SpillOut(*own, /*keeps_hot=*/true);
 }
 
-void Store::Write(Entry& entry) {
-  journal_.Add({entry.key(), entry.value, entry.due_});
-  entry.in_journal_ = true;
-}
-
-int64_t Store::memory_bytes() const { return entry_bytes_ + kTimeBytes * by_due_.times(); }
-
-void Store::Report() {
-  const int64_t bytes = memory_bytes() + (spill_ ? Spill::kMemoryBytes : 0);
-  budget_.bytes += bytes - std::exchange(reported_bytes_, bytes);
-}
-
-void Store::Trim() {
-  // A small store is not to pay for a large one, which trims itself in its turn.
-  const auto is_over = [&] {
-    Report();
-    return budget_.bytes > budget_.bytes_max && memory_bytes() > budget_.bytes_max / 16;
-  };
-  for (size_t count = 0; count < kShards && is_over(); ++count) {
-    if (!spill_) spill_ = std::make_unique<Spill>();
-    EntryTable& shard = shards_[next_spilled_++ % kShards];
-    std::vector<Entry*> entries = shard.Entries();
-    std::ranges::sort(entries, {}, &Entry::key);
-    for (Entry* entry : entries) {
-      if (entry->dirty_at_ != Entry::kClean) Write(*entry);
-      spill_->Put({entry->key(), entry->value, entry->due_});
-      Unlink(*entry);
-    }
-    shard.Clear();
-    // Each thread has a heap of its own, and would keep the room of the entries that it made.
-    if (next_spilled_ % (kShards / 4) == 0) ::malloc_trim(0);
-  }
-}
-
-void Store::WriteDirty(size_t count) {
-  for (Entry* entry : std::span(dirty_).last(count)) {
-    Write(*entry);
-    entry->dirty_at_ = Entry::kClean;
-  }
-  dirty_.resize(dirty_.size() - count);
+void Store::SpillOut(KeyGroup& group, bool keeps_hot) {
+  const int64_t before = group.memory_bytes();
+  group.SpillOut(keeps_hot);
+  // Each thread has a heap of its own, and would keep the room of the entries that it made.
+  if ((spilled_bytes_ += before - group.memory_bytes()) < context_.budget.bytes_max / 4) return;
+  spilled_bytes_ = 0;
+  ::malloc_trim(0);
 }
 
 void Store::RenewIfDue() {
-  // Entries that move between disk and memory could slip past a gradual renewal.
-  if (next_rewritten_ ? !spill_ : !journal_.IsLong(live_bytes_)) return;
-  journal_.Renew();
+  if (next_rewritten_ || !context_.journal.IsLong(Total(&KeyGroup::live_bytes))) return;
+  context_.journal.Renew();
   next_rewritten_ = 0;
-}
-
-size_t Store::Rewrite(size_t entries_least) {
-  size_t& shard = *next_rewritten_;
-  size_t count = 0;
-  for (; shard < kShards && count < entries_least; ++shard) {
-    for (Entry* entry : shards_[shard].Entries()) {
-      if (entry->dirty_at_ == Entry::kClean) Write(*entry);
-    }
-    count += shards_[shard].size();
-  }
-  if (shard < kShards) return count;
-  if (spill_) spill_->ForEach([&](const Record& record) { journal_.Add(record); });
-  journal_.Forget();
-  next_rewritten_.reset();
-  return count;
 }
 
 void Store::WriteAhead(const std::function<void()>& pause) {
   RenewIfDue();
-  const size_t share = std::max<size_t>(dirty_.size(), size_ / kRenewalSteps + 1);
-  for (size_t done = 0; done < share && next_rewritten_ && !spill_; pause())
-    done += Rewrite(kEntriesBetweenPauses);
-  for (size_t steps = dirty_.size() / kEntriesBetweenPauses; steps > 0; --steps, pause())
-    WriteDirty(std::min(dirty_.size(), kEntriesBetweenPauses));
+  int64_t share =
+              std::max(Total(&KeyGroup::unwritten), size() / kRenewalSteps) + kEntriesBetweenPauses,
+          done = 0;
+  for (size_t number = 0; number < kKeyGroups; ++number) {
+    KeyGroup& group = *groups_[number];
+    const bool rewrites = number == next_rewritten_ && share > 0;
+    done += rewrites ? group.size() : group.unwritten();
+    if (rewrites) share -= group.size(), ++*next_rewritten_;
+    group.Write(rewrites);
+    if (done < kEntriesBetweenPauses) continue;
+    done = 0;
+    pause();
+  }
 }
 
 Saved Store::Save(bool gradually) {
   RenewIfDue();
-  if (next_rewritten_ && (!gradually || spill_)) Rewrite(SIZE_MAX);
-  WriteDirty(dirty_.size());
-  return journal_.Seal();
+  const size_t first_rewritten = gradually ? kKeyGroups : next_rewritten_.value_or(kKeyGroups);
+  const int64_t entries = first_rewritten < kKeyGroups ? size() : Total(&KeyGroup::unwritten);
+  // In real time the rows wait meanwhile, and must not wait for other flows too.
+  VisitGroups(gradually ? 0 : entries, [&](size_t number) {
+    groups_[number]->Write(/*all=*/number >= first_rewritten);
+    groups_[number]->EndEpoch();
+  });
+  if (next_rewritten_ && (!gradually || next_rewritten_ == kKeyGroups)) {
+    context_.journal.Forget();
+    next_rewritten_.reset();
+  }
+  return context_.journal.Seal();
 }
 
 }  // namespace headrace::state

@@ -1,44 +1,76 @@
 #pragma once
 
-#include <memory>
+#include <deque>
 
-#include "state/budget.h"
-#include "state/due_order.h"
-#include "state/entry_table.h"
+#include "state/key_group.h"
 #include "state/key_list.h"
-#include "state/spill.h"
 
 namespace headrace::state {
 
-/// Values by key, each with the time at which it is next due for attention. One thread uses it at a
-/// time. An entry stays where it is until it is erased, or until Trim.
-class Store {
+class Store;
+
+/// Values by key, each with the time at which it is next due for attention: those of one key group
+/// of a store, or of all. One thread uses it at a time, and only for the keys that it owns. An
+/// entry stays where it is until it is erased, or until Trim.
+class StoreView {
  public:
-  /// Reads `journal` in full.
-  Store(Journal journal, Budget& budget);
-  ~Store();
-  Store(const Store&) = delete;
+  bool Owns(std::string_view key) const;
 
   Entry* Find(std::string_view key);
   /// A new entry has an empty value, and is to be changed or erased.
   Entry& FindOrAdd(std::string_view key);
-  /// The same, and quicker if they are called for each of `keys` in turn.
-  Entry* Find(const KeyList& keys, size_t index);
-  Entry& FindOrAdd(const KeyList& keys, size_t index);
-  void Changed(Entry& entry, int64_t due);
-  void Erase(Entry& entry);
+  /// The same, and quicker if they are called for the rows of `keys` in turn.
+  Entry* Find(const KeyList& keys, size_t row);
+  Entry& FindOrAdd(const KeyList& keys, size_t row);
+  void Changed(Entry& entry, int64_t due) { GroupOf(entry).Changed(entry, due); }
+  void Erase(Entry& entry) { GroupOf(entry).Erase(entry); }
 
-  /// The entry that is due first, if it is by `time`.
+  /// No entry is due before this.
+  int64_t earliest() const;
+  /// The entry that is due first, if it is by `time`. It is to be called until it gives null.
   Entry* FirstDue(int64_t time);
   void ForEach(const std::function<void(const Record&)>& visit);
 
   /// Moves entries to disk if memory is over the budget.
   void Trim();
 
-  int64_t size() const { return size_; }
-  /// How many entries in memory have changed since the last Save.
-  int64_t changed() const { return std::ssize(dirty_); }
-  int64_t memory_bytes() const;
+ private:
+  friend class Store;
+
+  StoreView(Store& store, std::span<KeyGroup* const> owned);
+
+  KeyGroup& GroupOf(const Entry& entry) { return *all_[entry.group()]; }
+  KeyGroup& GroupOf(size_t hash) { return *all_[KeyGroupOf(hash)]; }
+
+  Store& store_;
+  KeyGroup* const* all_;
+  std::span<KeyGroup* const> owned_;
+  /// Whether the last call of FirstDue gave an entry, and the group and the time of that.
+  bool is_in_run_ = false;
+  KeyGroup* last_due_group_ = nullptr;
+  int64_t last_due_ = 0;
+};
+
+/// The state of one operator, in kKeyGroups key groups with one journal.
+class Store {
+ public:
+  /// Reads the journal in full. `has_tags` is as in KeyList.
+  Store(Journal::Setup journal, Budget& budget, bool has_tags = false);
+  ~Store();
+  Store(const Store&) = delete;
+
+  /// Not to be used during ForEachGroup.
+  StoreView& whole() { return whole_; }
+  /// Calls `work` for each key group, on all cores. With `is_final`, no group changes again before
+  /// Save.
+  void ForEachGroup(bool is_final, const std::function<void(size_t group, StoreView&)>& work);
+
+  int64_t size() const { return Total(&KeyGroup::size); }
+  /// How many entries have changed since the last Save.
+  int64_t changed() const { return Total(&KeyGroup::changed); }
+  int64_t memory_bytes() const { return context_.memory_bytes; }
+  /// About how many entries are due by `time`.
+  int64_t EstimateDue(int64_t time) const;
 
   /// Does most of the next Save's work in short steps. During `pause` the store may be used.
   void WriteAhead(const std::function<void()>& pause);
@@ -47,34 +79,26 @@ class Store {
   Saved Save(bool gradually);
 
  private:
-  /// Many small tables, so that growing one is no long pause.
-  static constexpr size_t kShards = 256;
+  friend class StoreView;
 
-  EntryTable& ShardOf(size_t hash) { return shards_[hash >> 56]; }
-  Entry* Find(std::string_view key, size_t hash);
-  Entry& Add(std::string_view key, size_t hash);
-  Entry& Insert(std::string_view key, size_t hash);
-  Entry& Unspill(const Record& record);
-  void Settle(Entry& entry, int64_t due);
-  void Unlink(Entry& entry);
-  void Write(Entry& entry);
-  void Report();
-  void WriteDirty(size_t count);
+  int64_t Total(int64_t (KeyGroup::*count)() const) const;
+  /// On all cores, if there are that many `entries` to work on.
+  void VisitGroups(int64_t entries, const std::function<void(size_t group)>& visit);
+  void Restore();
+  bool IsOver(int64_t bytes_max) const;
+  /// `own` is the group that the caller has claimed, or null.
+  void Trim(KeyGroup* own);
+  void SpillOut(KeyGroup& group, bool keeps_hot);
   void RenewIfDue();
-  size_t Rewrite(size_t entries_least);
 
-  Journal journal_;
-  Budget& budget_;
-  std::vector<EntryTable> shards_{kShards};
-  DueOrder by_due_;
-  std::vector<Entry*> dirty_;
-  std::unique_ptr<Spill> spill_;
-  int64_t size_ = 0;
-  int64_t live_bytes_ = 0;
-  int64_t entry_bytes_ = 0;
-  int64_t reported_bytes_ = 0;
-  size_t next_spilled_ = 0;
-  /// The next shard to go to the journal again, while it is being renewed.
+  KeyGroup::Context context_;
+  std::deque<KeyGroup> storage_;
+  std::vector<KeyGroup*> groups_;
+  StoreView whole_;
+  std::atomic<size_t> next_victim_ = 0;
+  /// Since freed memory was last given back.
+  std::atomic<int64_t> spilled_bytes_ = 0;
+  /// The next group to go to the journal again, while it is being renewed.
   std::optional<size_t> next_rewritten_;
 };
 

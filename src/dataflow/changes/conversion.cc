@@ -53,11 +53,16 @@ class RowReshaper {
 
 void Rewrite(StreamState::Operator& stored, const KeyedOperator& op,
              const KeyedOperator::Reshape& change, state::Journal from, state::Journal to) {
-  from.Replay([&](const state::Record& entry) {
-    if (!entry.value) return to.Add(entry);
-    const std::string value = op.Reshaped(entry, change);
-    to.Add({entry.key, value, entry.due});
-  });
+  constexpr size_t kAppendedBytes = 1 << 20;
+  std::string records;
+  for (size_t file = 0; file < from.file_count(); ++file) {
+    from.Read(file, [&](const state::Record& entry) {
+      const auto value = entry.value ? std::optional(op.Reshaped(entry, change)) : std::nullopt;
+      state::Journal::Encode({entry.key, value, entry.due}, records);
+      if (records.size() >= kAppendedBytes) to.Append(std::exchange(records, {}));
+    });
+  }
+  if (!records.empty()) to.Append(std::move(records));
   state::Saved saved = to.Seal();
   saved.write();
   stored.files = std::move(saved.files);
@@ -83,8 +88,8 @@ bool ConvertState(StreamState& state, const StreamPlan& plan, const kernel::Engi
       };
     }
     const std::string home = StateFolder(folder, number);
-    Rewrite(stored, *stage.op, change, {engine, home, stored.files, state.epoch},
-            {engine, home, {}, state.epoch});
+    Rewrite(stored, *stage.op, change, state::Journal({engine, home, stored.files, state.epoch}),
+            state::Journal({engine, home, {}, state.epoch}));
   }
   return !fit.misfit.empty();
 }

@@ -12,8 +12,8 @@ using kernel::Batch;
 using state::Entry;
 using Kind = kernel::Join::Kind;
 
-// An entry holds the rows of one side and key. Each is its due time, whether it has matched, and
-// its sized bytes.
+// An entry holds the rows of one side and key; the side is the key's tag. Each is its due time,
+// whether it has matched, and its sized bytes.
 struct Stored {
   static Stored Take(std::string_view& bytes) {
     return {state::TakeFixed<int64_t>(bytes), state::TakeFixed<bool>(bytes),
@@ -35,7 +35,7 @@ struct Stored {
 };
 
 /// What follows a side's columns in its input; the keys come last.
-enum Extra : size_t { kPasses, kCanMatch, kEventTime, kEvictionTime, kFirstKey };
+enum Extra : size_t { kPasses, kCanMatch, kEventTime, kEvictionTime };
 
 class Joiner final : public KeyedOperator {
  public:
@@ -53,7 +53,7 @@ class Joiner final : public KeyedOperator {
     return millis + std::min({int64_t{0}, sides_[0].offset_millis, sides_[1].offset_millis});
   }
 
-  void Push(size_t side, Batch& batch, kernel::BatchSink& out) override {
+  void Push(size_t side, Batch& batch, state::KeyList& keys, kernel::BatchSink& out) override {
     const size_t width = sides_[side].layout.probing.size();
     const kernel::ColumnView passes = batch.View(width + kPasses);
     const kernel::ColumnView event_times = batch.View(width + kEventTime);
@@ -62,7 +62,7 @@ class Joiner final : public KeyedOperator {
       (!passes.IsNull(row) && passes.Get<bool>(row) ? rows : failing).push_back(row);
     }
     if (KeepsUnmatched(kind_, side)) PairingOf(side).EmitAlone(batch, failing, out);
-    Keep(side, batch, rows, Probe(side, batch, rows, out));
+    Keep(side, batch, keys, rows, Probe(side, batch, keys, rows, out));
   }
 
   void Advance(kernel::BatchSink& out) override {
@@ -113,18 +113,11 @@ class Joiner final : public KeyedOperator {
     return *side.pairing;
   }
 
-  /// The keys of `rows`, which are of `side`, as they are stored for the side `stored`.
-  void ListKeys(size_t side, const Batch& batch, std::span<const uint32_t> rows, size_t stored) {
-    const size_t first = sides_[side].layout.probing.size() + kFirstKey;
-    const auto prefix = static_cast<char>(stored);
-    keys_.Fill({batch, first, batch.columns() - first}, rows, {&prefix, 1});
-  }
-
   /// Emits the matches of `rows`, and says of each row of the batch whether it had one.
-  std::vector<bool> Probe(size_t side, const Batch& batch, std::span<const uint32_t> rows,
-                          kernel::BatchSink& out) {
+  std::vector<bool> Probe(size_t side, const Batch& batch, state::KeyList& keys,
+                          std::span<const uint32_t> rows, kernel::BatchSink& out) {
     const kernel::ColumnView can_match = batch.View(sides_[side].layout.probing.size() + kCanMatch);
-    ListKeys(side, batch, rows, 1 - side);
+    keys.SetTags(static_cast<char>(1 - side));
     const bool is_semi = kind_ == Kind::kSemi;
     const bool flags_other = KeepsUnmatched(kind_, 1 - side) || (is_semi && side == 1);
     std::vector<bool> matched(batch.rows());
@@ -140,9 +133,8 @@ class Joiner final : public KeyedOperator {
       return is_first || !is_semi;
     };
     Pairing& pairing = PairingOf(side);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const uint32_t row = rows[i];
-      Entry* entry = can_match.Get<bool>(row) ? store->Find(keys_, i) : nullptr;
+    for (const uint32_t row : rows) {
+      Entry* entry = can_match.Get<bool>(row) ? store->Find(keys, row) : nullptr;
       if (!entry) continue;
       entries.push_back(entry);
       for (std::string_view left = entry->value; !left.empty();)
@@ -152,20 +144,19 @@ class Joiner final : public KeyedOperator {
     return matched;
   }
 
-  void Keep(size_t side, const Batch& batch, std::span<const uint32_t> rows,
+  void Keep(size_t side, const Batch& batch, state::KeyList& keys, std::span<const uint32_t> rows,
             const std::vector<bool>& matched) {
     const size_t width = sides_[side].layout.probing.size();
     const kernel::ColumnView can_match = batch.View(width + kCanMatch);
     const kernel::ColumnView times = batch.View(width + kEvictionTime);
-    ListKeys(side, batch, rows, side);
+    keys.SetTags(static_cast<char>(side));
     state::RowEncoder columns(batch, 0, width);
-    for (size_t i = 0; i < rows.size(); ++i) {
-      const uint32_t row = rows[i];
+    for (const uint32_t row : rows) {
       if (kind_ == Kind::kSemi && side == 0 && matched[row]) continue;
       if (!can_match.Get<bool>(row) && !KeepsUnmatched(kind_, side)) continue;
       const int64_t due =
           times.IsNull(row) ? state::kNever : DueAt(times, row) - sides_[side].offset_millis;
-      Entry& entry = store->FindOrAdd(keys_, i);
+      Entry& entry = store->FindOrAdd(keys, row);
       Stored{due, matched[row], columns.Of(row)}.Append(entry.value);
       store->Changed(entry, std::min(due, entry.due()));
     }
@@ -188,14 +179,16 @@ class Joiner final : public KeyedOperator {
 
   Kind kind_;
   std::vector<Side> sides_;
-  state::KeyList keys_;
 };
 
 }  // namespace
 
 OperatorPlan StreamJoin(Kind kind, const JoinTerms& terms, const std::array<JoinSide, 2>& sides,
                         std::vector<kernel::Column> output) {
-  OperatorPlan plan{"symmetricHashJoin", std::make_unique<Joiner>(kind, terms.rest, sides, output)};
+  const auto make = [=, conditions = terms.rest] {
+    return std::make_unique<Joiner>(kind, conditions, sides, output);
+  };
+  OperatorPlan plan{"symmetricHashJoin", make, {terms.keys[0].size(), /*is_tagged=*/true}};
   plan.output = std::move(output);
   for (size_t i = 0; i < 2; ++i) {
     std::vector<kernel::ExprPtr>& input = plan.inputs.emplace_back(RefsOf(sides[i].columns));

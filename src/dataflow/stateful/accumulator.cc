@@ -65,18 +65,17 @@ Int128 WholeOf(const kernel::ColumnView& column, size_t row) {
                                             : formats::WholeAt(column, row);
 }
 
-Accumulators::Accumulators(std::span<const kernel::ExprPtr> aggregates,
-                           std::vector<kernel::ExprPtr>& input) {
+Accumulators::Accumulators(std::span<const kernel::ExprPtr> aggregates, size_t first_column) {
   for (const kernel::ExprPtr& expr : aggregates) {
     const auto& aggregate = *expr->As<kernel::Aggregate>();
     std::unique_ptr<Accumulator> accumulator = AccumulatorOf(*expr);
     accumulator->place = {empty_.size(), 0, segments_};
     empty_.append(accumulator->FixedBytes(), '\0');
     segments_ += accumulator->HasSegment();
-    parts_.push_back(
-        {std::move(accumulator), input.size(), expr->args.size(), aggregate.has_filter});
+    parts_.push_back({std::move(accumulator), first_column + arguments_.size(), expr->args.size(),
+                      aggregate.has_filter});
     for (const kernel::ExprPtr& arg : expr->args)
-      input.push_back(aggregate.distinct ? AsKey(arg) : arg);
+      arguments_.push_back(aggregate.distinct ? AsKey(arg) : arg);
   }
   for (const Part& part : parts_) part.accumulator->place.segments_offset = empty_.size();
   empty_.append(segments_ * kSegmentHeadBytes, '\0');

@@ -57,11 +57,13 @@ std::string ReshapeGroup(std::string_view group, std::span<const std::string> be
                          std::span<const std::string> after,
                          std::span<const std::optional<size_t>> sources);
 
-/// All the aggregates of a grouping.
+/// All the aggregates of a grouping. Each thread needs a copy of its own.
 class Accumulators {
  public:
-  /// Appends their arguments to `input`, which are to be the columns of the batches.
-  Accumulators(std::span<const kernel::ExprPtr> aggregates, std::vector<kernel::ExprPtr>& input);
+  /// The batches are to have arguments() as their columns from `first_column` on.
+  Accumulators(std::span<const kernel::ExprPtr> aggregates, size_t first_column);
+
+  const std::vector<kernel::ExprPtr>& arguments() const { return arguments_; }
 
   /// The state of a group of no rows.
   const std::string& empty() const { return empty_; }
@@ -73,7 +75,7 @@ class Accumulators {
 
  private:
   struct Part {
-    std::unique_ptr<Accumulator> accumulator;
+    std::shared_ptr<Accumulator> accumulator;
     size_t first_column = 0;
     size_t columns = 0;
     bool has_filter = false;
@@ -82,6 +84,7 @@ class Accumulators {
   /// The bytes that say which values are unknown; mostly none.
   std::string_view Unknown(std::string_view group) const;
 
+  std::vector<kernel::ExprPtr> arguments_;
   std::vector<Part> parts_;
   size_t segments_ = 0;
   std::string empty_;

@@ -12,22 +12,22 @@ namespace {
 using kernel::Batch;
 using state::Entry;
 
-/// Its input is the keys, the time, then the arguments of the aggregates.
+/// Its input is the time, the arguments of the aggregates, then the keys.
 class Aggregator final : public KeyedOperator {
  public:
   Aggregator(size_t keys, Accumulators accumulators, OutputMode mode, std::vector<DataType> types)
       : keys_(keys), accumulators_(std::move(accumulators)), mode_(mode), out_(std::move(types)) {}
 
-  void Push(size_t, Batch& batch, kernel::BatchSink& out) override {
-    const kernel::ColumnView times = batch.View(keys_);
-    const std::vector<uint32_t> rows = InTime(times, batch.rows());
-    key_list_.Fill({batch, 0, keys_}, rows);
+  bool RemembersRows() const override { return mode_ == OutputMode::kUpdate; }
+
+  void Push(size_t, Batch& batch, state::KeyList& keys, kernel::BatchSink& out) override {
+    const kernel::ColumnView times = batch.View(0);
     rows_.clear();
     entries_.clear();
-    for (size_t i = 0; i < rows.size(); ++i) {
-      Entry& entry = store->FindOrAdd(key_list_, i);
-      if (entry.value.empty()) Begin(entry, DueAt(times, rows[i]));
-      rows_.push_back({rows[i], &entry.value});
+    for (const uint32_t row : InTime(times, batch.rows())) {
+      Entry& entry = store->FindOrAdd(keys, row);
+      if (entry.value.empty()) Begin(entry, DueAt(times, row));
+      rows_.push_back({row, &entry.value});
       entries_.push_back(&entry);
     }
     accumulators_.Add(batch, rows_);
@@ -38,7 +38,8 @@ class Aggregator final : public KeyedOperator {
   }
 
   void Advance(kernel::BatchSink& out) override {
-    if (keys_ == 0 && !clocks.real_time) {  // It has its one row even before any input.
+    // Without keys it has its one row even before any input.
+    if (keys_ == 0 && !clocks.real_time && store->Owns("")) {
       if (Entry& entry = store->FindOrAdd(""); entry.value.empty()) Begin(entry, state::kNever);
       if (mode_ == OutputMode::kUpdate) NoteChange("");
     }
@@ -83,7 +84,6 @@ class Aggregator final : public KeyedOperator {
   Accumulators accumulators_;
   OutputMode mode_;
   state::RowBuilder out_;
-  state::KeyList key_list_;
   std::vector<Accumulator::Row> rows_;
   std::vector<Entry*> entries_;
   std::deque<std::string> changed_;
@@ -94,16 +94,16 @@ class Aggregator final : public KeyedOperator {
 
 OperatorPlan Aggregation(const kernel::Group& group, const kernel::ExprPtr& time, OutputMode mode,
                          std::vector<kernel::Column> output) {
-  std::vector<kernel::ExprPtr> input;
-  std::ranges::transform(group.keys, std::back_inserter(input), AsKey);
   const bool expires = time && mode != OutputMode::kComplete;
-  input.push_back(expires ? time : kernel::MakeLiteral({}, TypeId::kTimestamp));
-  Accumulators accumulators(group.aggregates, input);
-  return {"stateStoreSave",
-          std::make_unique<Aggregator>(group.keys.size(), std::move(accumulators), mode,
-                                       ColumnTypes(output)),
-          {std::move(input)},
-          std::move(output)};
+  const Accumulators accumulators(group.aggregates, /*first_column=*/1);
+  std::vector<kernel::ExprPtr> input = {expires ? time
+                                                : kernel::MakeLiteral({}, TypeId::kTimestamp)};
+  std::ranges::copy(accumulators.arguments(), std::back_inserter(input));
+  std::ranges::transform(group.keys, std::back_inserter(input), AsKey);
+  const auto make = [=, keys = group.keys.size(), types = ColumnTypes(output)] {
+    return std::make_unique<Aggregator>(keys, accumulators, mode, types);
+  };
+  return {"stateStoreSave", make, {group.keys.size()}, {std::move(input)}, std::move(output)};
 }
 
 }  // namespace headrace::dataflow

@@ -15,16 +15,13 @@ class Deduplicator final : public KeyedOperator {
   Deduplicator(std::vector<DataType> types, std::optional<int64_t> memory_micros)
       : memory_micros_(memory_micros), out_(std::move(types)) {}
 
-  void Push(size_t, Batch& batch, kernel::BatchSink& out) override {
+  void Push(size_t, Batch& batch, state::KeyList& keys, kernel::BatchSink& out) override {
     const size_t width = out_.columns();
     const kernel::ColumnView times = batch.View(width);
-    const std::vector<uint32_t> rows = InTime(times, batch.rows());
-    keys_.Fill({batch, width + 1, batch.columns() - width - 1}, rows);
     kept_.clear();
-    for (size_t i = 0; const uint32_t row : rows) {
-      const int64_t size = store->size();
-      state::Entry& entry = store->FindOrAdd(keys_, i++);
-      if (store->size() == size) continue;
+    for (const uint32_t row : InTime(times, batch.rows())) {
+      state::Entry& entry = store->FindOrAdd(keys, row);
+      if (!entry.is_new()) continue;
       int64_t end = 0;
       const bool expires = memory_micros_ && !times.IsNull(row) &&
                            !__builtin_add_overflow(times.Get<int64_t>(row), *memory_micros_, &end);
@@ -46,7 +43,6 @@ class Deduplicator final : public KeyedOperator {
  private:
   std::optional<int64_t> memory_micros_;
   Batch out_;
-  state::KeyList keys_;
   std::vector<uint32_t> kept_;
 };
 
@@ -54,7 +50,7 @@ class Limiter final : public KeyedOperator {
  public:
   explicit Limiter(int64_t count) : count_(count) {}
 
-  void Push(size_t, Batch& batch, kernel::BatchSink& out) override {
+  void Push(size_t, Batch& batch, state::KeyList&, kernel::BatchSink& out) override {
     state::Entry& entry = store->FindOrAdd("");
     entry.value.resize(sizeof(int64_t));
     const auto passed = state::LoadFixed<int64_t>(entry.value.data());
@@ -82,14 +78,15 @@ OperatorPlan Deduplication(const std::vector<kernel::ExprPtr>& keys, const kerne
   std::vector<kernel::ExprPtr> input = RefsOf(columns);
   input.push_back(time ? time : kernel::MakeLiteral({}, TypeId::kTimestamp));
   std::ranges::transform(keys, std::back_inserter(input), AsKey);
-  return {"dedupe",
-          std::make_unique<Deduplicator>(ColumnTypes(columns), memory_micros),
-          {std::move(input)},
-          std::move(columns)};
+  const auto make = [=, types = ColumnTypes(columns)] {
+    return std::make_unique<Deduplicator>(types, memory_micros);
+  };
+  return {"dedupe", make, {keys.size()}, {std::move(input)}, std::move(columns)};
 }
 
 OperatorPlan StreamLimit(int64_t count, std::vector<kernel::Column> columns) {
-  return {"globalLimit", std::make_unique<Limiter>(count), {RefsOf(columns)}, std::move(columns)};
+  const auto make = [=] { return std::make_unique<Limiter>(count); };
+  return {"globalLimit", make, {}, {RefsOf(columns)}, std::move(columns)};
 }
 
 }  // namespace headrace::dataflow

@@ -49,11 +49,18 @@ inline int64_t DueAt(const kernel::ColumnView& times, size_t row) {
   return times.IsNull(row) ? state::kNever : DueAt(times.Get<int64_t>(row));
 }
 
-/// An operator that keeps state between rows. One thread drives it at a time. After a throw its
-/// state is not to be used or saved.
+/// An operator that keeps state between rows. One thread drives an instance at a time; several
+/// instances may share a store, each with key groups of its own. After a throw the state is not to
+/// be used or saved.
 class KeyedOperator {
  public:
   struct Counts {
+    void operator+=(const Counts& more) {
+      updated += more.updated;
+      removed += more.removed;
+      late += more.late;
+    }
+
     int64_t updated = 0;
     int64_t removed = 0;
     int64_t late = 0;
@@ -61,13 +68,17 @@ class KeyedOperator {
 
   virtual ~KeyedOperator() = default;
 
-  /// Takes rows of one of its inputs, in the layout that its maker asked for.
-  virtual void Push(size_t input, kernel::Batch& batch, kernel::BatchSink& out) = 0;
+  /// Takes rows of one of its inputs, in the layout that its maker asked for. The batch may lack
+  /// the columns of the key, which are in `keys`.
+  virtual void Push(size_t input, kernel::Batch& batch, state::KeyList& keys,
+                    kernel::BatchSink& out) = 0;
   /// Ends an epoch or a tick: emits what it owes, and evicts what is due.
   virtual void Advance(kernel::BatchSink& out) = 0;
 
   /// The watermark of its output, given that of its input.
   virtual int64_t WatermarkAfter(int64_t millis) const { return millis; }
+  /// Whether the instance that takes a key's rows must also be the next to advance.
+  virtual bool RemembersRows() const { return false; }
   /// Whether its entries fall due by the clock, rather than by the watermark.
   virtual bool HasTimers() const { return false; }
 
@@ -77,17 +88,17 @@ class KeyedOperator {
     return change(0, *entry.value);
   }
 
-  state::Store* store = nullptr;
+  state::StoreView* store = nullptr;
   Clocks clocks;
   Counts counts;
 
  protected:
-  /// Counts the row if it is.
+  /// Returns whether the row is late, and counts it as dropped if so.
   bool IsLate(int64_t due) {
     counts.late += due <= clocks.late_millis;
     return due <= clocks.late_millis;
   }
-  /// The rows of a batch whose times are not.
+  /// The rows of a batch that are not late.
   std::vector<uint32_t> InTime(const kernel::ColumnView& times, size_t rows) {
     std::vector<uint32_t> kept;
     kept.reserve(rows);
@@ -102,11 +113,21 @@ class KeyedOperator {
   }
 };
 
+using OperatorFactory = std::function<std::unique_ptr<KeyedOperator>()>;
+
+/// The key of an operator's rows: the last columns of each of its inputs.
+struct KeyLayout {
+  size_t columns = 0;
+  /// As in state::KeyList.
+  bool is_tagged = false;
+};
+
 /// An operator, and the expressions whose values it takes from each of its inputs.
 struct OperatorPlan {
   /// As Spark's progress reports have it.
   std::string name;
-  std::unique_ptr<KeyedOperator> op;
+  OperatorFactory make;
+  KeyLayout key;
   std::vector<std::vector<kernel::ExprPtr>> inputs;
   std::vector<kernel::Column> output;
 };

@@ -10,7 +10,7 @@ namespace {
 using kernel::Batch;
 using state::Entry;
 
-/// Its input is the key, the row and the time.
+/// Its input is the row, the time and the key.
 class Processor final : public KeyedOperator {
  public:
   Processor(KeyedProcess process, const DataType& key, const DataType& row, const DataType& output)
@@ -22,12 +22,12 @@ class Processor final : public KeyedOperator {
 
   bool HasTimers() const override { return process_.clock == KeyedProcess::Clock::kProcessingTime; }
 
-  void Push(size_t, Batch& batch, kernel::BatchSink& out) override {
-    state::RowEncoder keys(batch, 0, 1), rows(batch, 1, 1);
-    const kernel::ColumnView times = batch.View(2);
-    for (size_t row = 0; row < batch.rows(); ++row) {
-      if (IsLate(DueAt(times, row))) continue;
-      const std::string key(keys.Of(row));
+  bool RemembersRows() const override { return true; }
+
+  void Push(size_t, Batch& batch, state::KeyList& keys, kernel::BatchSink& out) override {
+    const state::RowEncoder rows(batch, 0, 1);
+    for (const uint32_t row : InTime(batch.View(1), batch.rows())) {
+      const std::string key(keys.key(row));
       if (clocks.real_time && positions_.contains(key)) CallWaiting(out);
       const auto [at, is_new] = positions_.try_emplace(key, waiting_.size());
       if (is_new) waiting_.push_back({key});
@@ -128,9 +128,13 @@ OperatorPlan Processing(const kernel::Expr& call, const kernel::ExprPtr& time,
                         const kernel::Column& output) {
   const KeyedProcess& process = *ProcessOf(call);
   const kernel::ExprPtr &key = call.args[0], &row = call.args[1];
+  const auto make = [=] {
+    return std::make_unique<Processor>(process, key->type, row->type, output.type);
+  };
   return {process.name,
-          std::make_unique<Processor>(process, key->type, row->type, output.type),
-          {{AsKey(key), row, time ? time : kernel::MakeLiteral({}, TypeId::kTimestamp)}},
+          make,
+          {1},
+          {{row, time ? time : kernel::MakeLiteral({}, TypeId::kTimestamp), AsKey(key)}},
           {output}};
 }
 

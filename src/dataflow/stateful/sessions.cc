@@ -37,7 +37,7 @@ void Encode(const Sessions& sessions, std::string& bytes) {
   }
 }
 
-/// Its input is the session, the other keys, then the arguments of the aggregates.
+/// Its input is the session, the arguments of the aggregates, then the other keys.
 class SessionAggregator final : public KeyedOperator {
  public:
   SessionAggregator(size_t keys, size_t session_key, Accumulators accumulators, bool complete,
@@ -49,18 +49,18 @@ class SessionAggregator final : public KeyedOperator {
         drops_late_(drops_late),
         out_(std::move(types)) {}
 
-  void Push(size_t, Batch& batch, kernel::BatchSink&) override {
+  void Push(size_t, Batch& batch, state::KeyList& keys, kernel::BatchSink&) override {
     const kernel::ColumnView spans = batch.View(0);
     const auto bound = [&](size_t field, size_t row) {
       return spans.child(field).Get<int64_t>(row);
     };
-    state::RowEncoder keys(batch, 1, keys_ - 1);
     std::unordered_map<Entry*, Sessions> touched;
+    std::vector<Entry*> entries;
     std::vector<std::pair<uint32_t, Sessions*>> taken;
     for (uint32_t row = 0; row < batch.rows(); ++row) {
       if (drops_late_ && IsLate(DueAt(bound(1, row)))) continue;
-      const auto [at, is_first] = touched.try_emplace(&store->FindOrAdd(keys.Of(row)));
-      if (is_first) at->second = Decode(at->first->value);
+      const auto [at, is_first] = touched.try_emplace(&store->FindOrAdd(keys, row));
+      if (is_first) at->second = Decode(entries.emplace_back(at->first)->value);
       Cover(at->second, bound(0, row), bound(1, row));
       taken.emplace_back(row, &at->second);
     }
@@ -68,7 +68,7 @@ class SessionAggregator final : public KeyedOperator {
     for (const auto& [row, sessions] : taken)
       rows.push_back({row, &std::prev(sessions->upper_bound(bound(0, row)))->second.group});
     accumulators_.Add(batch, rows);
-    for (const auto& [entry, sessions] : touched) Keep(*entry, sessions);
+    for (Entry* entry : entries) Keep(*entry, touched[entry]);
   }
 
   void Advance(kernel::BatchSink& out) override {
@@ -140,17 +140,19 @@ class SessionAggregator final : public KeyedOperator {
 
 OperatorPlan SessionAggregation(const kernel::Group& group, size_t session_key, OutputMode mode,
                                 bool has_watermark, std::vector<kernel::Column> output) {
+  const Accumulators accumulators(group.aggregates, /*first_column=*/1);
+  const size_t keys = group.keys.size();
   std::vector<kernel::ExprPtr> input = {group.keys[session_key]};
-  for (size_t i = 0; i < group.keys.size(); ++i) {
+  std::ranges::copy(accumulators.arguments(), std::back_inserter(input));
+  for (size_t i = 0; i < keys; ++i) {
     if (i != session_key) input.push_back(AsKey(group.keys[i]));
   }
-  Accumulators accumulators(group.aggregates, input);
-  return {"sessionWindowStateStoreSaveExec",
-          std::make_unique<SessionAggregator>(
-              group.keys.size(), session_key, std::move(accumulators),
-              mode == OutputMode::kComplete, has_watermark, ColumnTypes(output)),
-          {std::move(input)},
-          std::move(output)};
+  const auto make = [=, types = ColumnTypes(output)] {
+    return std::make_unique<SessionAggregator>(keys, session_key, accumulators,
+                                               mode == OutputMode::kComplete, has_watermark, types);
+  };
+  return {
+      "sessionWindowStateStoreSaveExec", make, {keys - 1}, {std::move(input)}, std::move(output)};
 }
 
 }  // namespace headrace::dataflow

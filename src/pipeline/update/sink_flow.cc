@@ -107,7 +107,7 @@ void SendRows(FlowRun& run, const kernel::RunContext& context) {
     return run.CommitSealed(run.Seal({}), LedgerEntry(run));
   }
   Outbox outbox(run);
-  run.stream->Run(context, outbox.rows());
+  run.stream->Run(context, *outbox.rows().Writer(0));
   ThrowIfCanceled(run.stop);
   run.flow.access.Recheck();
   run.CountWritten(outbox.rows().EstimateRows());

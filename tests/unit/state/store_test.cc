@@ -11,7 +11,7 @@ namespace {
 
 using Contents = std::map<std::string, std::pair<std::string, int64_t>>;
 
-Contents ContentsOf(Store& store) {
+Contents ContentsOf(StoreView& store) {
   Contents contents;
   store.ForEach([&](const Record& record) {
     EXPECT_TRUE(contents.try_emplace(std::string(record.key), *record.value, record.due).second);
@@ -20,7 +20,7 @@ Contents ContentsOf(Store& store) {
 }
 
 /// Makes one random change to both.
-void Change(std::mt19937& random, Store& store, Contents& model) {
+void Change(std::mt19937& random, StoreView& store, Contents& model) {
   const std::string key = std::to_string(random() % 3000);
   if (const auto choice = random() % 50; choice == 0) {
     const auto time = static_cast<int64_t>(random() % 60);
@@ -50,12 +50,12 @@ TEST(Store, IsAMapThroughSpillsCheckpointsAndRestores) {
     Budget budget{seed % 2 == 0 ? INT64_MAX : 200'000};
     Contents model, committed;
     std::vector<std::string> files;
-    std::optional<Store> store(std::in_place, Journal(engine, "state", files, 0), budget);
+    std::optional<Store> store(std::in_place, Journal::Setup{engine, "state", files, 0}, budget);
     for (int epoch = 0; epoch < 80; ++epoch) {
       const auto change_some = [&] {
         for (auto count = random() % 600; count > 0 && !HasFailure(); --count) {
-          Change(random, *store, model);
-          store->Trim();
+          Change(random, store->whole(), model);
+          store->whole().Trim();
         }
       };
       change_some();
@@ -65,11 +65,11 @@ TEST(Store, IsAMapThroughSpillsCheckpointsAndRestores) {
       const bool commits = random() % 12 != 0;
       if (commits) std::tie(committed, files) = std::tie(model, saved.files);
       if (!commits || random() % 12 == 0) {
-        store.emplace(Journal(engine, "state", files, epoch + 1), budget);
+        store.emplace(Journal::Setup{engine, "state", files, epoch + 1}, budget);
         model = committed;
       }
       ASSERT_EQ(store->size(), std::ssize(model));
-      ASSERT_TRUE(ContentsOf(*store) == model) << "in epoch " << epoch;
+      ASSERT_TRUE(ContentsOf(store->whole()) == model) << "in epoch " << epoch;
     }
     EXPECT_LT(files.size(), 70U);
   }
