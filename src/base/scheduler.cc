@@ -223,6 +223,7 @@ BackgroundTask::~BackgroundTask() {
 }
 
 void BackgroundTask::Wait() {
+  if (!done_.valid()) return;
   const BlockingScope waits;
   done_.get();
 }

@@ -42,7 +42,7 @@ class BackgroundTask {
   BackgroundTask(BackgroundTask&&) = default;
   ~BackgroundTask();
 
-  /// Rethrows what the work threw. It may be called once.
+  /// The first call rethrows what the work threw.
   void Wait();
 
  private:

@@ -69,8 +69,12 @@ void RunTasks(const std::vector<Task>& tasks, size_t first, size_t count,
 void RunEpoch(const kernel::Engine& engine, const kernel::RelPtr& rel,
               const kernel::RunContext& context, const kernel::SinkFactory& sinks) {
   const auto chains = rel->is_stream ? ChainsOf(*rel, context) : std::nullopt;
-  if (!chains) return kernel::RunParallel(engine, rel, context, sinks);
-  const std::vector<Task> tasks = TasksOf(*chains, context, kTaskBytesMax);
+  chains ? RunChains(*chains, context, sinks) : kernel::RunParallel(engine, rel, context, sinks);
+}
+
+void RunChains(const std::vector<Chain>& chains, const kernel::RunContext& context,
+               const kernel::SinkFactory& sinks) {
+  const std::vector<Task> tasks = TasksOf(chains, context, kTaskBytesMax);
   RunTasks(tasks, 0, tasks.size(), sinks, context.stop);
 }
 

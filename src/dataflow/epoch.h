@@ -12,6 +12,10 @@ namespace headrace::dataflow {
 void RunEpoch(const kernel::Engine& engine, const kernel::RelPtr& rel,
               const kernel::RunContext& context, const kernel::SinkFactory& sinks);
 
+/// The same for chains.
+void RunChains(const std::vector<Chain>& chains, const kernel::RunContext& context,
+               const kernel::SinkFactory& sinks);
+
 /// Runs `rel` on all cores, and hands its rows to `take` a batch at a time: in the order of the
 /// input, unless a subquery mixes them.
 void RunInOrder(const kernel::Engine& engine, const kernel::RelPtr& rel,

@@ -12,9 +12,6 @@
 namespace headrace::dataflow {
 namespace {
 
-/// Below this many rows or entries, an exchange would cost more than other cores can save.
-constexpr int64_t kExchangedRowsMin = 32 << 10;
-
 const Counted* SoleSlice(const kernel::Rel& rel, const kernel::RunContext& context) {
   if (!IsChained(rel, /*with_lookups=*/false)) return nullptr;
   const kernel::Rel* leaf = &rel;
@@ -36,7 +33,7 @@ bool IsLarge(const StreamSetup& setup, ResidentPlan& resident, const kernel::Run
     const state::Store& store = resident.StoreOf(i);
     work += stage.output->is_stream() ? store.EstimateDue(time) : store.size();
   }
-  return work >= kExchangedRowsMin;
+  return work >= state::kExchangedRowsMin;
 }
 
 /// One epoch of a stage: on all cores, or on the calling thread and then straight into `out`.

@@ -45,6 +45,7 @@ class Exchange::PartWriter final : public kernel::BatchSink {
       std::memcpy(&sorted[next[row.group]], &bytes_[start], row.end - start);
       next[row.group] += row.end - std::exchange(start, row.end);
     }
+    exchange_.rows_ += std::ssize(rows_);
     rows_.clear();
     size_ = 0;
     block.rows = exchange_.store_.Keep(std::move(sorted));

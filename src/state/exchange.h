@@ -9,6 +9,9 @@
 
 namespace headrace::state {
 
+/// For fewer rows, other cores would cost more than they save.
+inline constexpr int64_t kExchangedRowsMin = 32 << 10;
+
 /// Takes rows in numbered parts, and gives them back by key group: in the order of the parts, and
 /// within a part as they came. The last columns of a row are its key. It must outlive its writers.
 class Exchange {
@@ -20,6 +23,8 @@ class Exchange {
 
   /// Threads may write different parts at once.
   std::unique_ptr<kernel::BatchSink> Writer(size_t part);
+
+  int64_t rows() const { return rows_; }
 
   /// Once all writers have finished; threads may then call it at once. All but the last batch are
   /// full, however the rows came. `rows` and `keys` are the caller's buffers.
@@ -35,6 +40,7 @@ class Exchange {
 
   size_t key_columns_;
   BlockStore store_;
+  std::atomic<int64_t> rows_ = 0;
   std::mutex mutex_;
   /// By part, and then in the order of their coming.
   std::multimap<size_t, Block> blocks_;

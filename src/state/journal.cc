@@ -82,6 +82,10 @@ int64_t Journal::Read(size_t file, const std::function<void(const Record&)>& tak
   return records;
 }
 
+void Journal::Replay(const std::function<void(const Record&)>& take) {
+  for (size_t file = 0; file < file_count(); ++file) Read(file, take);
+}
+
 void Journal::Append(std::string records) {
   std::unique_lock lock(mutex_);
   buffer_bytes_ += std::ssize(records);

@@ -50,6 +50,8 @@ class Journal {
   size_t file_count() const { return setup_.files.size(); }
   /// Returns how many records the file has. Threads may call it at once, once for each file.
   int64_t Read(size_t file, const std::function<void(const Record&)>& take);
+  /// Reads all files, in order.
+  void Replay(const std::function<void(const Record&)>& take);
   /// Takes encoded records. Threads may call it at once, for different keys.
   void Append(std::string records);
 

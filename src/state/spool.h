@@ -13,6 +13,8 @@ class Spool final : public kernel::Table {
  public:
   Spool(std::vector<DataType> types, Budget& budget) : types_(std::move(types)), store_(budget) {}
 
+  const std::vector<DataType>& types() const { return types_; }
+
   /// Threads may write different parts at once.
   std::unique_ptr<kernel::BatchSink> Writer(size_t part);
 

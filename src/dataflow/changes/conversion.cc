@@ -55,13 +55,11 @@ void Rewrite(StreamState::Operator& stored, const KeyedOperator& op,
              const KeyedOperator::Reshape& change, state::Journal from, state::Journal to) {
   constexpr size_t kAppendedBytes = 1 << 20;
   std::string records;
-  for (size_t file = 0; file < from.file_count(); ++file) {
-    from.Read(file, [&](const state::Record& entry) {
-      const auto value = entry.value ? std::optional(op.Reshaped(entry, change)) : std::nullopt;
-      state::Journal::Encode({entry.key, value, entry.due}, records);
-      if (records.size() >= kAppendedBytes) to.Append(std::exchange(records, {}));
-    });
-  }
+  from.Replay([&](const state::Record& entry) {
+    const auto value = entry.value ? std::optional(op.Reshaped(entry, change)) : std::nullopt;
+    state::Journal::Encode({entry.key, value, entry.due}, records);
+    if (records.size() >= kAppendedBytes) to.Append(std::exchange(records, {}));
+  });
   if (!records.empty()) to.Append(std::move(records));
   state::Saved saved = to.Seal();
   saved.write();

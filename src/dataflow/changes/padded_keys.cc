@@ -65,9 +65,8 @@ std::string UnpaddedKeys(const StreamState& state, const StreamPlan& plan,
     const auto keys = stage.traits.find(kPaddedKeysTrait),
                was = stored.traits.find(kPaddedKeysTrait);
     if (keys == stage.traits.end() || (was != stored.traits.end() && *was == *keys)) continue;
-    // A join's key starts with its side.
-    if (HasShortKey({engine, StateFolder(folder, i), stored.files, state.epoch},
-                    SchemaFromJson(keys->second), stage.inputs.size() - 1)) {
+    if (HasShortKey(state::Journal({engine, StateFolder(folder, i), stored.files, state.epoch}),
+                    SchemaFromJson(keys->second), stage.key.is_tagged ? 1 : 0)) {
       return fmt::format(
           "its {} has keys that were stored without the padding that their CHAR column now gets",
           stage.traits.at("operator"));

@@ -8,7 +8,7 @@
 #include "delta/row_difference.h"
 #include "kernel/row_key.h"
 #include "pipeline/cdc/adoption.h"
-#include "pipeline/cdc/event_folder.h"
+#include "pipeline/cdc/row_buffer.h"
 #include "pipeline/cdc/settled_events.h"
 #include "pipeline/warehouse/positioned_rows.h"
 #include "types/value_text.h"

@@ -1,9 +1,11 @@
 #include <algorithm>
-#include <future>
 #include <numeric>
 
+#include "base/scheduler.h"
+#include "dataflow/epoch.h"
 #include "dataflow/plans.h"
 #include "delta/partition_values.h"
+#include "delta/row_changes.h"
 #include "delta/skipping.h"
 #include "pipeline/cdc/event_folder.h"
 #include "pipeline/cdc/settled_events.h"
@@ -24,6 +26,8 @@ using kernel::Op;
 using kernel::RelPtr;
 using Kind = delta::RowChanges::Kind;
 
+constexpr auto kRunsQueries = BackgroundTask::Kind::kWaits;
+
 std::vector<size_t> Positions(size_t first, size_t end) {
   std::vector<size_t> positions(end - first);
   std::iota(positions.begin(), positions.end(), first);
@@ -31,7 +35,7 @@ std::vector<size_t> Positions(size_t first, size_t end) {
 }
 
 /// One epoch of an AUTO CDC flow. Its events are staged in files, whose order is that of arrival.
-/// They are folded with the kept events of their keys, and only the rows that differ are replaced.
+/// They are merged with the kept events of their keys, and only the rows that differ are replaced.
 class Epoch {
  public:
   Epoch(FlowRun& run, kernel::RunContext context)
@@ -61,28 +65,27 @@ class Epoch {
     Stage(rows);
     const PositionedRows staged(run_.engine(), staged_, {}), kept(run_.engine(), kept_, {});
     const auto [truncation, truncates] = Truncation(staged.scan);
-    EventFolder folder(plan_, layout_, truncation, truncates, TombstonesSince());
     const ExprPtr truncating = IsOp(At(staged.scan, layout_.op), ChangeOp::kTruncate);
     const RelPtr fresh = Unsettled(MakeFilter(staged.scan, MakeTest(Op::kNot, {truncating})),
                                    layout_, helpers_, runner_);
     const KeySet keys = TouchedKeys(kept.scan, fresh, truncates ? truncation : Value());
-    // The table is searched while the events are folded, and written while they are kept.
-    auto search = std::async(std::launch::async, [&] { return RowsWith(keys); });
-    const RelPtr sorted = Narrow(Sorted(keys.Restrict(kept.scan, KeysOf(kept.scan)), fresh)).rel;
-    RunOrdered(run_.engine(), sorted, kernel::RunContext::For(*sorted, run_.stop),
-               [&](auto& batch) { folder.Add(batch); });
-    folder.Finish();
-
-    auto saved = std::async(std::launch::async, [&] { return Keep(folder); });
+    // The table is searched while the events are merged, and written while they are kept.
+    RelPtr candidates;
+    BackgroundTask search([&] { candidates = RowsWith(keys); }, kRunsQueries);
+    const MergedEvents merged = Merge(keys.Restrict(kept.scan, KeysOf(kept.scan)), fresh,
+                                      {truncation, truncates, TombstonesSince()});
+    delta::Transaction naming;
+    BackgroundTask keeping([&] { naming = Keep(merged); }, kRunsQueries);
 
     delta::RowChanges changes(run_.engine(), table_);
-    const RelPtr candidates = search.get();
+    search.Wait();
     for (const Kind kind : {Kind::kPlain, Kind::kUpdate})
-      Write(folder.effects[static_cast<size_t>(kind)], kind, candidates, changes);
+      Write(merged.effects[static_cast<size_t>(kind)], kind, candidates, changes);
     run_.CountDeleted(changes.removed_rows(Kind::kPlain));
     changes.AllowDeletionVectors();
     delta::Transaction transaction = changes.Finish("MERGE", run_.stop);
-    transaction.actions.apps = saved.get().actions.apps;
+    keeping.Wait();
+    transaction.actions.apps = naming.actions.apps;
     run_.Commit({}, std::move(transaction));
     run_.flow.target.reconciled_version = run_.checkpoint.table()->version;
     helpers_.Tidy();
@@ -238,18 +241,17 @@ class Epoch {
   }
 
   /// Returns a transaction that only puts the helper tables in force.
-  delta::Transaction Keep(EventFolder& folder) {
+  delta::Transaction Keep(const MergedEvents& merged) {
     delta::RowChanges memory(run_.engine(), kept_);
-    for (const auto& [file, rows] : folder.forgotten) memory.Remove(file, rows.Numbers());
-    CopyStaged(folder.kept, Positions(0, layout_.kept.size()), memory.Additions());
+    for (const auto& [file, rows] : merged.forgotten) memory.Remove(file, rows.Numbers());
+    CopyStaged(merged.kept, Positions(0, layout_.kept.size()), memory.Additions());
     helpers_.Apply(kEvents, memory.Finish("", run_.stop).actions);
     delta::Transaction naming;
     helpers_.Save(naming, run_.stop);
     return naming;
   }
 
-  /// As EventFolder takes them.
-  RelPtr Sorted(const RelPtr& kept, const RelPtr& fresh) const {
+  MergedEvents Merge(const RelPtr& kept, const RelPtr& fresh, const Expiry& expiry) const {
     const auto marked = [&](const RelPtr& events, bool is_new) {
       const std::span columns(events->output);
       std::vector<ExprPtr> exprs = RefsOf(columns.first(layout_.kept.size()));
@@ -257,15 +259,15 @@ class Epoch {
       for (size_t i = 0; !is_new && i < layout_.key_count; ++i)
         exprs[i] = dataflow::AsKey(exprs[i]);
       exprs.push_back(kernel::MakeLiteral(is_new, TypeId::kBoolean));
-      return MakeProject(events, Joined(exprs, RefsOf(columns.last(2))));
+      const std::vector<ExprPtr> key(exprs.begin(), exprs.begin() + std::ssize(plan_.key_columns));
+      return MakeProject(events, Joined(Joined(exprs, RefsOf(columns.last(2))), key));
     };
     const RelPtr old_events = marked(kept, false);
-    const RelPtr all = UnionAs(old_events->output, {old_events, marked(fresh, true)});
-    const std::span columns(all->output);
-    const std::vector<ExprPtr> order =
-        Joined(RefsOf(columns.first(layout_.sequence + 1)), RefsOf(columns.last(3)));
-    return MakeRel(kernel::Sort{order, std::vector<kernel::SortOrder>(order.size())}, {all},
-                   all->output);
+    state::Budget& budget = run_.StreamSetup().budget;
+    state::Exchange events(layout_.key_count, budget);
+    runner_.Run(UnionAs(old_events->output, {old_events, marked(fresh, true)}),
+                std::bind_front(&state::Exchange::Writer, &events));
+    return MergeEvents(plan_, layout_, expiry, events, budget, run_.stop);
   }
 
   void CopyStaged(const RowsByFile& chosen, std::vector<size_t> columns,
@@ -280,12 +282,12 @@ class Epoch {
              std::move(columns), sinks, run_.stop);
   }
 
-  void Remove(std::vector<kernel::Batch> identities, Kind kind, const RelPtr& candidates,
+  void Remove(const std::shared_ptr<state::Spool>& identities, Kind kind, const RelPtr& candidates,
               delta::RowChanges& changes) const {
-    if (identities.empty()) return;
+    if (identities->EstimateRows() == 0) return;
     const Schema schema(layout_.kept.begin(),
-                        layout_.kept.begin() + std::ssize(identities[0].types()));
-    const RelPtr removed = ScanOf(schema, MemoryTable(std::move(identities)));
+                        layout_.kept.begin() + std::ssize(identities->types()));
+    const RelPtr removed = ScanOf(schema, identities);
     std::vector<ExprPtr> same;
     for (size_t i = 0; i < schema.size(); ++i)
       same.push_back(MakeTest(Op::kNullSafeEqual, {At(candidates, i), At(removed, i)}));
@@ -303,20 +305,23 @@ class Epoch {
     return columns;
   }
 
-  void Write(EventFolder::Effects& effects, Kind kind, const RelPtr& candidates,
+  void Write(const MergedEvents::Effects& effects, Kind kind, const RelPtr& candidates,
              delta::RowChanges& changes) {
-    auto removal = std::async(std::launch::async,
-                              [&] { Remove(effects.removed.Take(), kind, candidates, changes); });
+    BackgroundTask removal([&] { Remove(effects.removed, kind, candidates, changes); },
+                           kRunsQueries);
     const bool keeps_ids = kind == Kind::kUpdate && changes.tracks_rows();
-    if (keeps_ids) removal.wait();
+    if (keeps_ids) removal.Wait();
     const kernel::SinkFactory sinks = run_.IntoTable(
         context_.query_time_micros,
         keeps_ids ? changes.UpdatesByKey(IdentityColumns(), run_.stop) : changes.Additions(kind));
     CopyStaged(effects.added_events, Positions(layout_.payload, layout_.staged.size()), sinks);
-    const size_t columns = plan_.payload.size() + (plan_.rules.history ? 2 : 0);
-    CopyRows(run_.engine(), *MemoryTable(effects.added_rows.Take()), Positions(0, columns), sinks,
-             run_.stop);
-    removal.get();
+    std::vector<Column> columns;
+    for (const DataType& type : effects.added_rows->types())
+      columns.push_back(Column::New(type, true));
+    const RelPtr rows = ScanAs(columns, effects.added_rows);
+    const kernel::RunContext context = kernel::RunContext::For(*rows, run_.stop);
+    RunChains(dataflow::ChainsOf(*rows, context).value(), context, sinks);
+    removal.Wait();
   }
 
   FlowRun& run_;
