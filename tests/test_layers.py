@@ -1,4 +1,5 @@
 import re
+from graphlib import TopologicalSorter
 
 from harness import ROOT
 
@@ -23,6 +24,16 @@ def test_layers_include_only_lower_ones():
         if header.split("/")[0] in LAYERS[LAYERS.index(path.parts[0]) + 1 :]
     ]
     assert upward == []
+
+
+def test_the_subfolders_of_a_layer_have_no_cycle():
+    needs = TopologicalSorter()
+    for path, header in includes():
+        ours, theirs = path.parts[:-1][:2], tuple(header.split("/")[:-1][:2])
+        if len(ours) == len(theirs) == 2 and ours != theirs:
+            needs.add(ours, theirs)
+    order = list(needs.static_order())
+    assert order.index(("pipeline", "graph")) < order.index(("pipeline", "update"))
 
 
 def test_only_the_kernel_sees_duckdb():

@@ -3,7 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <csignal>
 
-#include "cli/workday.h"
+#include "cli/plan.h"
+#include "cli/replay.h"
+#include "cli/test.h"
+#include "cli/watch.h"
 
 namespace headrace::cli {
 namespace {

@@ -11,7 +11,7 @@
 
 namespace headrace::cli {
 
-std::unique_ptr<pipeline::Warehouse> CommonArguments::OpenWarehouse(
+std::unique_ptr<warehouse::Warehouse> CommonArguments::OpenWarehouse(
     const std::string& writable_folder) const {
   const std::string root = storage::IsAbsolute(warehouse)
                                ? warehouse
@@ -25,7 +25,7 @@ std::unique_ptr<pipeline::Warehouse> CommonArguments::OpenWarehouse(
   }
   auto files = storage::WithMounts(WithObjectStores(storage::LocalFileSystem(), settings), {});
   if (!writable_folder.empty()) files = WritableOnlyIn(files, writable_folder);
-  return std::make_unique<pipeline::Warehouse>(std::move(files), root, mounts, limits);
+  return std::make_unique<warehouse::Warehouse>(std::move(files), root, mounts, limits);
 }
 
 int Report(const Error& error) {

@@ -20,7 +20,8 @@ struct PythonSupport;
 /// What every command takes.
 struct CommonArguments {
   /// Given `writable_folder`, nothing can be written outside that.
-  std::unique_ptr<pipeline::Warehouse> OpenWarehouse(const std::string& writable_folder = "") const;
+  std::unique_ptr<warehouse::Warehouse> OpenWarehouse(
+      const std::string& writable_folder = "") const;
   /// If this program lacks it, the one that has it takes over, with the same command line.
   const PythonSupport& Python() const;
 

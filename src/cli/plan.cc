@@ -1,9 +1,11 @@
+#include "cli/plan.h"
+
 #include <nlohmann/json.hpp>
 
 #include "base/counts.h"
 #include "base/log.h"
+#include "cli/run.h"
 #include "cli/terminal.h"
-#include "cli/workday.h"
 #include "pipeline/forecast/forecast.h"
 
 namespace headrace::cli {

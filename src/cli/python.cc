@@ -38,7 +38,7 @@ std::string ServeCommand(const CommonArguments& common) {
 }
 
 /// Throws unless it is safe to serve at the host.
-TlsIdentity ReadIdentity(pipeline::Warehouse& warehouse, const ServeArguments& arguments) {
+TlsIdentity ReadIdentity(warehouse::Warehouse& warehouse, const ServeArguments& arguments) {
   const std::string& host = arguments.host;
   if (host != "127.0.0.1" && host != "localhost" && host != "::1") {
     if (arguments.tls_certificate.empty())

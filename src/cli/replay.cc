@@ -1,19 +1,12 @@
+#include "cli/replay.h"
+
 #include "base/counts.h"
 #include "cli/interrupt.h"
+#include "cli/run.h"
 #include "cli/terminal.h"
-#include "cli/workday.h"
 #include "pipeline/update/update.h"
 
 namespace headrace::cli {
-
-bool ChoosesRefresh(const RunArguments& arguments, std::string_view command) {
-  const pipeline::Selection& asked = arguments.selection;
-  const bool chooses = !asked.refresh.empty() || !asked.full_refresh.empty() ||
-                       asked.full_refresh_all || asked.keep_state ||
-                       arguments.continuous.value_or(false);
-  if (chooses) fmt::print(stderr, "{} takes no option that says how to refresh\n", command);
-  return chooses;
-}
 
 int Replay(const CommonArguments& common, RunArguments arguments, const std::string& table) {
   if (ChoosesRefresh(arguments, "replay")) return kExitUsage;

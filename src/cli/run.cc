@@ -1,3 +1,5 @@
+#include "cli/run.h"
+
 #include <unistd.h>
 
 #include <algorithm>
@@ -8,7 +10,6 @@
 #include "cli/progress_display.h"
 #include "cli/python_support.h"
 #include "cli/terminal.h"
-#include "cli/workday.h"
 #include "pipeline/ingestion.h"
 #include "pipeline/project/identity.h"
 #include "pipeline/update/hazards.h"
@@ -24,7 +25,7 @@ struct Outcome {
   std::vector<std::string> schema_changes;
 };
 
-Outcome Update(pipeline::Warehouse& warehouse, const pipeline::Definition& definition,
+Outcome Update(warehouse::Warehouse& warehouse, const pipeline::Definition& definition,
                const pipeline::Selection& selection, const std::stop_token& stop) {
   ProgressDisplay display;
   std::vector<Error> errors = RunUpdate(warehouse, definition, selection, display.progress(), stop);
@@ -56,7 +57,7 @@ bool UserAgrees() {
 }  // namespace
 
 pipeline::Definition Load(const CommonArguments& common, const RunArguments& arguments,
-                          pipeline::Warehouse& warehouse, bool is_read_only) {
+                          warehouse::Warehouse& warehouse, bool is_read_only) {
   pipeline::Project project = pipeline::LoadProject(arguments.project);
   Identify(project, warehouse);
   project.production |= arguments.production;
@@ -70,6 +71,15 @@ pipeline::Definition Load(const CommonArguments& common, const RunArguments& arg
       });
   AddIngestion(loaded, warehouse);
   return loaded;
+}
+
+bool ChoosesRefresh(const RunArguments& arguments, std::string_view command) {
+  const pipeline::Selection& asked = arguments.selection;
+  const bool chooses = !asked.refresh.empty() || !asked.full_refresh.empty() ||
+                       asked.full_refresh_all || asked.keep_state ||
+                       arguments.continuous.value_or(false);
+  if (chooses) fmt::print(stderr, "{} takes no option that says how to refresh\n", command);
+  return chooses;
 }
 
 int ReportAll(const std::vector<Error>& errors) {
@@ -92,7 +102,7 @@ int Run(const CommonArguments& common, const RunArguments& arguments) {
   return Summarize(outcome, definition.project, start);
 }
 
-int ShowUpdate(pipeline::Warehouse& warehouse, const pipeline::Definition& definition,
+int ShowUpdate(warehouse::Warehouse& warehouse, const pipeline::Definition& definition,
                const pipeline::Selection& selection, Clock::time_point start,
                const std::stop_token& stop) {
   return Summarize(Update(warehouse, definition, selection, stop), definition.project, start);

@@ -9,14 +9,14 @@
 #include "cli/prompt/line_editor.h"
 #include "cli/result_printer.h"
 #include "pipeline/project/source_files.h"
-#include "pipeline/session/session.h"
+#include "session/session.h"
 #include "sql/script.h"
 
 namespace headrace::cli {
 namespace {
 
 /// Stops at the first statement that fails.
-void RunScript(pipeline::Session& session, std::string text, const std::string& file,
+void RunScript(session::Session& session, std::string text, const std::string& file,
                ResultFormat format) {
   const Interrupt interrupt;
   sql::Script script(std::move(text), file);
@@ -33,7 +33,7 @@ void RunScript(pipeline::Session& session, std::string text, const std::string& 
   }
 }
 
-void Prompt(pipeline::Session& session, ResultFormat format) {
+void Prompt(session::Session& session, ResultFormat format) {
   fmt::print(stderr, "End a statement with a semicolon. Tab completes, and Ctrl-D leaves.\n");
   LineEditor editor(std::bind_front(Completions, std::ref(session)));
   while (const std::optional<std::string> text = editor.ReadStatement()) {
@@ -51,7 +51,7 @@ void Prompt(pipeline::Session& session, ResultFormat format) {
 
 int Sql(const CommonArguments& common, const SqlArguments& arguments) {
   const auto warehouse = common.OpenWarehouse();
-  pipeline::Session session(*warehouse, {.configuration = arguments.configuration});
+  session::Session session(*warehouse, {.configuration = arguments.configuration});
   if (arguments.statements) {
     RunScript(session, *arguments.statements, "", arguments.format);
   } else if (arguments.file) {

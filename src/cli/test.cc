@@ -1,10 +1,12 @@
+#include "cli/test.h"
+
 #include "base/cancel.h"
 #include "base/counts.h"
 #include "cli/interrupt.h"
+#include "cli/run.h"
 #include "cli/terminal.h"
 #include "cli/testing/driver.h"
 #include "cli/testing/test_files.h"
-#include "cli/workday.h"
 
 namespace headrace::cli {
 namespace {

@@ -1,9 +1,11 @@
+#include "cli/watch.h"
+
 #include <condition_variable>
 
 #include "base/log.h"
 #include "cli/interrupt.h"
+#include "cli/run.h"
 #include "cli/terminal.h"
-#include "cli/workday.h"
 #include "pipeline/forecast/forecast.h"
 #include "pipeline/project/source_files.h"
 
@@ -131,7 +133,7 @@ class Watcher {
   const CommonArguments& common_;
   const RunArguments& arguments_;
   const Interrupt interrupt_;
-  std::unique_ptr<pipeline::Warehouse> warehouse_;
+  std::unique_ptr<warehouse::Warehouse> warehouse_;
   std::optional<pipeline::Definition> definition_;
   std::string news_;
   std::string faults_;

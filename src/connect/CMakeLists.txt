@@ -3,7 +3,7 @@ find_package(ICU REQUIRED COMPONENTS uc)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
 find_library(ARROW_LIBRARY arrow REQUIRED)
-headrace_layer(connect COLD USES streams
+headrace_layer(connect COLD USES features
   LIBRARIES gRPC::grpc++ protobuf::libprotobuf ${ARROW_LIBRARY} ICU::uc
   HOT arrow/reader.cc arrow/writer.cc)
 

@@ -12,7 +12,7 @@ void Serve(const Workspace& workspace, const std::string& address, const TlsIden
   std::map<std::string, std::shared_ptr<ResolvedViews>> views;
   const auto make_session = [&](const std::string& principal) {
     const auto own = views.try_emplace(principal, std::make_shared<ResolvedViews>()).first;
-    return std::make_shared<ClientSession>(workspace, pipeline::Scope{.principal = principal},
+    return std::make_shared<ClientSession>(workspace, warehouse::Scope{.principal = principal},
                                            own->second);
   };
   Service::Gate gate;

@@ -13,7 +13,7 @@ namespace headrace::connect {
 
 /// What sessions work on. The warehouse outlives them.
 struct Workspace {
-  pipeline::Warehouse& warehouse;
+  warehouse::Warehouse& warehouse;
   catalog::Secrets secrets;
   /// Whether sessions refuse every write, as they do for `dry-run` and `plan`.
   bool is_read_only = false;

@@ -7,9 +7,9 @@
 namespace headrace::dataflow {
 
 /// A StreamCursor that can tell how much its slices so far have left unread.
-class Backlogged {
+class ReportsOutstanding {
  public:
-  virtual ~Backlogged() = default;
+  virtual ~ReportsOutstanding() = default;
   /// By the names of the source's metrics, such as `numFilesOutstanding`. It is of the last look at
   /// the source, and makes no new one.
   virtual std::map<std::string, int64_t> Outstanding() const = 0;

@@ -5,7 +5,7 @@
 namespace headrace::dataflow {
 
 /// What lies past a position of a stream.
-struct Outlook {
+struct Backlog {
   /// "3 files"; empty for nothing.
   std::string unread;
   /// Where they are known.
@@ -21,11 +21,11 @@ struct Outlook {
 
 /// A stream source that can say what it holds without reading rows, and without changing anything
 /// here or there. The arguments are those of StreamSource::Open.
-class Surveyable {
+class ReportsBacklog {
  public:
-  virtual ~Surveyable() = default;
+  virtual ~ReportsBacklog() = default;
 
-  virtual Outlook Ahead(const std::optional<Position>& position,
+  virtual Backlog Ahead(const std::optional<Position>& position,
                         const std::string& folder) const = 0;
   /// What has been read up to `position` and would not be read again from the start, in words;
   /// empty for nothing.

@@ -4,6 +4,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/scheduler.h"
 #include "delta/features.h"
 #include "delta/new_files.h"
 #include "delta/properties.h"
@@ -113,7 +114,7 @@ Transaction Merge(const kernel::Engine& engine, const SnapshotPtr& table,
     before.insert(before.end(), bin.begin(), bin.end());
   }
   NewFiles files(engine, *tracked);
-  engine.workers().ForEach(bins.size(), [&](size_t bin) {
+  ParallelFor(bins.size(), [&](size_t bin) {
     const auto sink = files.Sinks()(bin);
     for (const kernel::Split& split : splits[bin]) Drain(split, *sink, stop);
     sink->Finish();

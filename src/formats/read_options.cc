@@ -115,7 +115,8 @@ Error MalformedRecord(std::string_view text, std::string_view problem) {
       .Hint("mode PERMISSIVE reads what it can of such a record");
 }
 
-std::string MisfitProblem(std::string_view name, const DataType& type, std::string_view value) {
+std::string IncompatibilityProblem(std::string_view name, const DataType& type,
+                                   std::string_view value) {
   return fmt::format("`{}` is {} and cannot hold {}", name, Excerpt(type.ToSql()),
                      Excerpt(value, 40));
 }

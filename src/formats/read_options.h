@@ -66,6 +66,7 @@ struct ReadOptions {
 /// What FAILFAST throws. `problem` is a clause such as "it is not valid JSON".
 Error MalformedRecord(std::string_view text, std::string_view problem);
 /// The problem of a value that its column cannot hold.
-std::string MisfitProblem(std::string_view name, const DataType& type, std::string_view value);
+std::string IncompatibilityProblem(std::string_view name, const DataType& type,
+                                   std::string_view value);
 
 }  // namespace headrace::formats

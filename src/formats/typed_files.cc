@@ -40,7 +40,7 @@ class TypedReader final : public kernel::BatchReader {
       const Field& field = request_.schema[i];
       const auto at = FindField(part.stored, field.name);
       const bool rescued = request_.rescue && at && !Fits(part.stored[*at], field);
-      (rescued ? misfits_ : shared_).push_back(i);
+      (rescued ? incompatibilitys_ : shared_).push_back(i);
       if (!rescued) read.push_back(field);
     }
     FindStrays(part.stored);
@@ -53,7 +53,7 @@ class TypedReader final : public kernel::BatchReader {
     if (!read) return nullptr;
     batch_.Reset();
     for (size_t i = 0; i < shared_.size(); ++i) batch_.Share(shared_[i], *read, i);
-    for (const size_t column : misfits_) batch_.SetConstant(column, {});
+    for (const size_t column : incompatibilitys_) batch_.SetConstant(column, {});
     batch_.SetRows(read->rows());
     stray_columns_ ? Rescue() : batch_.SetConstant(request_.schema.size(), {});
     return &batch_;
@@ -97,7 +97,7 @@ class TypedReader final : public kernel::BatchReader {
   kernel::Batch batch_;
   /// The wanted columns that `columns_` gives, and those that the file has in another type.
   std::vector<size_t> shared_;
-  std::vector<size_t> misfits_;
+  std::vector<size_t> incompatibilitys_;
   std::unique_ptr<kernel::BatchReader> columns_;
   /// What the file holds that reaches no column.
   Schema strays_;

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "functions/casts/implicit.h"
 #include "functions/casts/rules.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 namespace {

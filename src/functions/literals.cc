@@ -2,9 +2,9 @@
 
 #include "base/query_clock.h"
 #include "functions/binding/call.h"
-#include "functions/casts/implicit.h"
 #include "functions/casts/scalar.h"
 #include "functions/casts/special_times.h"
+#include "functions/implicit_casts.h"
 #include "functions/text/hex.h"
 #include "kernel/evaluator.h"
 #include "types/datetime_text.h"

@@ -30,14 +30,13 @@ void KeepFreedMemory(int64_t memory_bytes) {
 }  // namespace
 
 Engine::Engine(std::shared_ptr<storage::FileSystem> files, Limits limits)
-    : files_(std::move(files)),
-      workers_(std::make_unique<Workers>(limits.threads ? limits.threads : UsableCores())) {
-  SetThreadCount(workers_->threads());
+    : files_(std::move(files)) {
+  SetThreadCount(limits.threads ? limits.threads : UsableCores());
   KeepFreedMemory(limits.memory_bytes);
   duck::CallDuck([&] {
     duckdb::DatabaseInstance& database = *duck::Database().instance;
     auto& scheduler = duckdb::TaskScheduler::GetScheduler(database);
-    scheduler.SetThreads(workers_->threads(), /*external_threads=*/1);
+    scheduler.SetThreads(ThreadCount(), /*external_threads=*/1);
     scheduler.RelaunchThreads();
     SetMemoryBudget(limits.memory_bytes > 0
                         ? limits.memory_bytes

@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/query_clock.h"
+#include "base/scheduler.h"
 #include "base/stop_scope.h"
 #include "duckdb/execution/operator/helper/physical_result_collector.hpp"
 #include "duckdb/execution/physical_plan_generator.hpp"
@@ -134,10 +135,10 @@ void RunParallel(const Engine&, const RelPtr& rel, const RunContext& context,
   Run(*rel, context, make_sink, !IsSorted(*rel));
 }
 
-void CopyRows(const Engine& engine, const Table& table, std::vector<size_t> columns,
+void CopyRows(const Engine&, const Table& table, std::vector<size_t> columns,
               const SinkFactory& make_sink, const std::stop_token& stop) {
   const std::vector<Split> splits = table.Splits({std::move(columns)});
-  engine.workers().ForEach(splits.size(), [&](size_t part) {
+  ParallelFor(splits.size(), [&](size_t part) {
     const auto sink = make_sink(part);
     Drain(splits[part], *sink, stop);
     sink->Finish();

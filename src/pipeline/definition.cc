@@ -10,6 +10,7 @@
 namespace headrace::pipeline {
 namespace {
 
+using warehouse::Scope;
 using Kind = DatasetDefinition::Kind;
 
 QuerySupplier Supplying(const sql::QueryPtr& query) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "dataflow/stream_sink.h"
+#include "incremental/cdc/snapshot_supplier.h"
 #include "pipeline/project/project.h"
 #include "sql/statement.h"
 
@@ -40,7 +41,7 @@ struct DatasetDefinition {
 
   Kind kind = Kind::kStreamingTable;
   sql::Name name;
-  Scope scope;
+  warehouse::Scope scope;
   Place place;
   sql::TableDefinition table;
   bool is_private = false;
@@ -52,26 +53,16 @@ struct DatasetDefinition {
   SinkDefinition sink;
 };
 
-/// A snapshot that the user's code has numbered.
-struct NumberedSnapshot {
-  sql::QueryPtr query;
-  sql::Literal version;  ///< A BIGINT, a DOUBLE, a STRING, a DATE or a TIMESTAMP; never NULL.
-};
-/// Gives the snapshot after the version `last`, which is NULL before the first; nullopt if there is
-/// none yet. Any thread may call it, and it may resolve other queries with the environment.
-using SnapshotSupplier =
-    std::function<std::optional<NumberedSnapshot>(const sql::Literal& last, plan::Environment&)>;
-
 /// A table's own query is a flow of the table's name.
 struct FlowDefinition {
   sql::Name name;
   sql::Name target;
-  Scope scope;
+  warehouse::Scope scope;
   Place place;
   QuerySupplier query;
   bool once = false;
   decltype(sql::Flow::mode) mode;
-  SnapshotSupplier snapshots;
+  incremental::SnapshotSupplier snapshots;
 };
 
 struct Event;

@@ -12,12 +12,16 @@
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/project/project_keys.h"
 #include "pipeline/project/setting.h"
-#include "pipeline/session/session.h"
 #include "pipeline/update/schema_changes.h"
+#include "session/session.h"
 #include "sql/parser.h"
 
 namespace headrace::pipeline {
 namespace {
+
+using session::Session;
+using warehouse::Scope;
+using warehouse::Warehouse;
 
 namespace postgres = connectors::postgres;
 

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "functions/cast.h"
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::plan {
 namespace {

@@ -10,7 +10,7 @@ bool IsLoopback(std::string_view host) {
   return host == "127.0.0.1" || host == "localhost" || host == "[::1]";
 }
 
-void CheckSite(pipeline::Warehouse& warehouse, const Credentials& credentials) {
+void CheckSite(warehouse::Warehouse& warehouse, const Credentials& credentials) {
   const std::string &host = credentials.host, &origin = credentials.origin;
   const std::string name =
       host.substr(0, host.starts_with('[') ? host.find(']') + 1 : host.find(':'));
@@ -20,7 +20,7 @@ void CheckSite(pipeline::Warehouse& warehouse, const Credentials& credentials) {
   throw Error("PERMISSION_DENIED", "the server takes no calls from other sites");
 }
 
-std::string Admit(pipeline::Warehouse& warehouse, const Credentials& credentials) {
+std::string Admit(warehouse::Warehouse& warehouse, const Credentials& credentials) {
   CheckSite(warehouse, credentials);
   std::string principal = catalog::Authenticate(warehouse.catalog(), credentials.authorization);
   if (principal.empty()) {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "pipeline/warehouse/warehouse.h"
+#include "warehouse/warehouse.h"
 
 namespace headrace::server {
 
@@ -21,10 +21,10 @@ struct Credentials {
 bool IsLoopback(std::string_view host);
 
 /// Throws PERMISSION_DENIED for a request that another site has made a browser send.
-void CheckSite(pipeline::Warehouse& warehouse, const Credentials& credentials);
+void CheckSite(warehouse::Warehouse& warehouse, const Credentials& credentials);
 
 /// CheckSite, and then the caller's principal. Throws UNAUTHENTICATED, or, in a warehouse
 /// with no users, PERMISSION_DENIED for another account than the server's.
-std::string Admit(pipeline::Warehouse& warehouse, const Credentials& credentials);
+std::string Admit(warehouse::Warehouse& warehouse, const Credentials& credentials);
 
 }  // namespace headrace::server

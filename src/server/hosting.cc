@@ -8,7 +8,7 @@
 
 namespace headrace::server {
 
-void Host(pipeline::Warehouse& warehouse, const Hosting& hosting,
+void Host(warehouse::Warehouse& warehouse, const Hosting& hosting,
           const std::function<void(int port)>& wait) {
   constexpr int kUsualPort = 4040;
   std::vector<PipelineSpec> given;
@@ -24,9 +24,9 @@ void Host(pipeline::Warehouse& warehouse, const Hosting& hosting,
   const int64_t now = NowMillis() / 1000;
   const int64_t start = hosting.clock_start_second.value_or(now + hosting.clock_shift.count());
   const std::chrono::seconds shift(start - now);
-  const streams::Host host(warehouse, shift);
+  const features::Host host(warehouse, shift);
   Supervisor pipelines(warehouse, given, shift, start);
-  const streams::Caller anyone{warehouse, {}, &host};
+  const features::Caller anyone{warehouse, {}, &host};
   std::optional<HttpServer> http;
   try {
     http.emplace(anyone, pipelines, hosting.address, hosting.port.value_or(kUsualPort),

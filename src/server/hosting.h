@@ -26,7 +26,7 @@ struct Hosting {
 
 /// Runs the warehouse's pipelines and Streams, and answers HTTP while `wait` runs. That is told the
 /// port.
-void Host(pipeline::Warehouse& warehouse, const Hosting& hosting,
+void Host(warehouse::Warehouse& warehouse, const Hosting& hosting,
           const std::function<void(int port)>& wait);
 
 }  // namespace headrace::server

@@ -76,14 +76,14 @@ std::string ErrorBody(const Error& error) {
           : "");
 }
 
-using Answer = std::function<std::string(const streams::Caller&, const httplib::Request&)>;
+using Answer = std::function<std::string(const features::Caller&, const httplib::Request&)>;
 
 /// Admits the caller as `route` asks, and sends what `answer` gives or throws.
-httplib::Server::Handler HandlerOf(const streams::Caller& anyone, const Route& route,
+httplib::Server::Handler HandlerOf(const features::Caller& anyone, const Route& route,
                                    const Answer& answer) {
   return [anyone, route, answer](const httplib::Request& request, httplib::Response& response) {
     try {
-      streams::Caller caller = anyone;
+      features::Caller caller = anyone;
       if (route.is_public) {
         CheckSite(caller.warehouse, CredentialsOf(request));
       } else {
@@ -99,8 +99,8 @@ httplib::Server::Handler HandlerOf(const streams::Caller& anyone, const Route& r
   };
 }
 
-std::string AnswerForStreams(const streams::Caller& caller, const httplib::Request& request) {
-  return streams::Answer(caller, {request.method, request.path, QueryOf(request), request.body});
+std::string AnswerForStreams(const features::Caller& caller, const httplib::Request& request) {
+  return features::Answer(caller, {request.method, request.path, QueryOf(request), request.body});
 }
 
 }  // namespace
@@ -113,7 +113,7 @@ struct HttpServer::Listener {
   SqlSessions sql_sessions;
 };
 
-HttpServer::HttpServer(const streams::Caller& anyone, Supervisor& pipelines,
+HttpServer::HttpServer(const features::Caller& anyone, Supervisor& pipelines,
                        const std::string& address, int port, const TlsIdentity& tls)
     : listener_(std::make_unique<Listener>(NewServer(tls))) {
   AllowManyConnections();

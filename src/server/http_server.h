@@ -4,7 +4,7 @@
 #include <string>
 
 #include "base/tls.h"
-#include "streams/api.h"
+#include "features/api.h"
 
 namespace headrace::server {
 
@@ -14,7 +14,7 @@ class Supervisor;
 class HttpServer {
  public:
   /// Port 0 is any that is free. Throws PORT_UNAVAILABLE.
-  HttpServer(const streams::Caller& anyone, Supervisor& pipelines, const std::string& address,
+  HttpServer(const features::Caller& anyone, Supervisor& pipelines, const std::string& address,
              int port, const TlsIdentity& tls);
   ~HttpServer();
 

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "streams/fields.h"
+#include "features/fields.h"
 
 namespace headrace::server {
 
-using streams::Fields;
-using streams::Json;
-using streams::JsonText;
-using streams::ParseJson;
+using features::Fields;
+using features::Json;
+using features::JsonText;
+using features::ParseJson;
 
 }  // namespace headrace::server

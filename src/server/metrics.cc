@@ -80,16 +80,16 @@ void Metrics::End(const std::string& pipeline, const std::string& state) {
   if (state == "COMPLETED") Sample("last_success_timestamp_seconds", labels) = NowMillis() / 1e3;
 }
 
-void Metrics::Hear(const std::string& pipeline, const Entry& entry) {
+void Metrics::OnEvent(const std::string& pipeline, const Entry& entry) {
   const std::lock_guard lock(mutex_);
   const Labels flow = {{"pipeline", pipeline}, {"flow", entry.flow}};
-  if (entry.type == "stream_progress") HearEpoch(flow, entry);
+  if (entry.type == "stream_progress") OnEpoch(flow, entry);
   if (entry.type != "flow_progress") return;
   Sample("flow_failures_total", flow) += !entry.fault.is_null();
-  if (entry.details.contains("metrics")) HearCommit(flow, entry);
+  if (entry.details.contains("metrics")) OnCommit(flow, entry);
 }
 
-void Metrics::HearCommit(const Labels& flow, const Entry& entry) {
+void Metrics::OnCommit(const Labels& flow, const Entry& entry) {
   const Json& rows = entry.details["metrics"];
   const Json quality = entry.details.value("data_quality", Json::object());
   Sample("flow_rows_total", flow) +=
@@ -104,7 +104,7 @@ void Metrics::HearCommit(const Labels& flow, const Entry& entry) {
   }
 }
 
-void Metrics::HearEpoch(const Labels& flow, const Entry& entry) {
+void Metrics::OnEpoch(const Labels& flow, const Entry& entry) {
   const Json& epoch = entry.details;
   const double seconds = epoch.at("duration_ms").get<double>() / 1e3;
   for (const double bound : kBucketSeconds) {

@@ -16,7 +16,7 @@ class Metrics {
   /// Has the pipeline's series start from zero.
   void Declare(const std::string& pipeline);
   void Begin(const std::string& pipeline);
-  void Hear(const std::string& pipeline, const Entry& entry);
+  void OnEvent(const std::string& pipeline, const Entry& entry);
   void End(const std::string& pipeline, const std::string& state);
   void CountNotification(const std::string& pipeline, bool is_webhook, bool was_sent);
 
@@ -39,8 +39,8 @@ class Metrics {
   };
 
   double& Sample(const std::string& family, const Labels& labels, const char* suffix = "");
-  void HearCommit(const Labels& flow, const Entry& entry);
-  void HearEpoch(const Labels& flow, const Entry& entry);
+  void OnCommit(const Labels& flow, const Entry& entry);
+  void OnEpoch(const Labels& flow, const Entry& entry);
 
   mutable std::mutex mutex_;
   std::map<std::string, Family> families_;

@@ -6,7 +6,7 @@
 
 namespace headrace::server {
 
-std::string SqlSessions::Open(pipeline::Warehouse& warehouse, const pipeline::Scope& scope) {
+std::string SqlSessions::Open(warehouse::Warehouse& warehouse, const warehouse::Scope& scope) {
   constexpr size_t kSessionsMax = 100;  // For each principal.
   const std::lock_guard lock(mutex_);
   auto& own = sessions_[scope.principal];

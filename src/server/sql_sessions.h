@@ -6,7 +6,7 @@
 #include <mutex>
 #include <string>
 
-#include "pipeline/session/session.h"
+#include "session/session.h"
 
 namespace headrace::server {
 
@@ -14,15 +14,15 @@ namespace headrace::server {
 class SqlSessions {
  public:
   struct Entry {
-    Entry(pipeline::Warehouse& warehouse, const pipeline::Scope& scope) : sql(warehouse, scope) {}
+    Entry(warehouse::Warehouse& warehouse, const warehouse::Scope& scope) : sql(warehouse, scope) {}
 
     /// Held by the request that uses `sql`.
     std::mutex mutex;
-    pipeline::Session sql;
+    session::Session sql;
   };
 
   /// Returns the new session's id. Its principal's least recently used one may end for it.
-  std::string Open(pipeline::Warehouse& warehouse, const pipeline::Scope& scope);
+  std::string Open(warehouse::Warehouse& warehouse, const warehouse::Scope& scope);
   /// Throws SESSION_ENDED unless `principal` has a session of that id.
   std::shared_ptr<Entry> Find(const std::string& principal, const std::string& id);
 

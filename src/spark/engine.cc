@@ -2,10 +2,11 @@
 
 #include <filesystem>
 
-#include "dataflow/stream_plan.h"
+#include "base/vectors.h"
+#include "dataflow/plan/stream_plan.h"
 #include "delta/properties.h"
 #include "functions/rebinding.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 #include "spark/run.h"
 #include "spark/sql/calls.h"
 
@@ -25,7 +26,7 @@ bool CopiesTrackedRows(const pipeline::Flow& flow) {
 /// Throws what a run would refuse.
 void CheckFlow(const pipeline::Flow& flow, const pipeline::Project& project) {
   if (flow.target.IsOutside()) throw NotOnSpark("a sink that is no Delta table");
-  if (pipeline::HasQuarantine(flow.target.wanted.properties)) throw NotOnSpark("a quarantine");
+  if (warehouse::HasQuarantine(flow.target.wanted.properties)) throw NotOnSpark("a quarantine");
   if (CopiesTrackedRows(flow))
     throw NotOnSpark(fmt::format("rewriting a table with {}", delta::kRowTracking));
   if (flow.target.keeps_state) throw NotOnSpark("--keep-state");
@@ -45,19 +46,19 @@ void CheckFlow(const pipeline::Flow& flow, const pipeline::Project& project) {
       Settings::From(flow.definition.scope.configuration), 0,
       [](const kernel::Source& source, const Wanted&) { return CheckReadable(source), ""; });
   printer.Plan(*flow.query.rel);
-  printer.Plan(*flow.rules->Over(pipeline::UnionAs(flow.rules->input(), {})));
+  printer.Plan(*flow.rules->Over(incremental::UnionAs(flow.rules->input(), {})));
   std::vector<kernel::ExprPtr> exprs;
   ForEachRel(flow.gate ? *MakeFilter(flow.query.rel, flow.gate) : *flow.query.rel,
              [&](const kernel::Rel& rel) {
                const auto* filter = rel.As<kernel::Filter>();
-               if (filter && pipeline::IsGate(*filter->condition))
+               if (filter && warehouse::IsGate(*filter->condition))
                  printer.Of(filter->condition->args);
              });
   if (const auto& changes = flow.changes)
-    exprs = pipeline::Joined(changes->values,
-                             {changes->sequence, changes->op, changes->listed, changes->applies});
+    exprs = Concat(changes->values,
+                   {changes->sequence, changes->op, changes->listed, changes->applies});
   if (const auto& rule = flow.replaces)
-    exprs = pipeline::Joined(rule->keys, {rule->condition, rule->sequence});
+    exprs = Concat(rule->keys, {rule->condition, rule->sequence});
   std::erase(exprs, nullptr);
   printer.Of(exprs);
 }
@@ -104,7 +105,7 @@ std::shared_ptr<pipeline::RemoteEngine> OpenEngine(const std::string& url,
                                ? warehouse
                                : std::filesystem::absolute(warehouse).lexically_normal().string();
   return std::make_shared<Engine>(
-      url, pipeline::Joined(mounts, {{"/Volumes", volumes}, {"/volumes", volumes}, {root, root}}));
+      url, Concat(mounts, {{"/Volumes", volumes}, {"/volumes", volumes}, {root, root}}));
 }
 
 }  // namespace headrace::spark

@@ -80,7 +80,7 @@ class Run final : public pipeline::RemoteRun {
   }
 
   void Increment(const View& view,
-                 const std::function<void(pipeline::Technique)>& chosen) override {
+                 const std::function<void(incremental::Technique)>& chosen) override {
     Perform({view.inputs.now_micros}, [&](Work& work) { spark::Increment(work, view, chosen); });
   }
 
@@ -109,7 +109,7 @@ class Run final : public pipeline::RemoteRun {
         needed.insert(folder + "/" + file.substr(file.find(' ') + 1));
     }
     try {
-      pipeline::RemoveOthers(run_.engine().files(), folder, needed);
+      incremental::RemoveOthers(run_.engine().files(), folder, needed);
     } catch (const Error&) {  // A job whose connection was lost may be writing there still.
     }
   }

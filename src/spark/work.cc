@@ -7,9 +7,10 @@
 #include <filesystem>
 
 #include "base/cancel.h"
+#include "base/scheduler.h"
 #include "base/uuid.h"
 #include "delta/footer_statistics.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 #include "spark/sql/text.h"
 
 namespace headrace::spark {
@@ -88,7 +89,7 @@ Schema StoredOf(const Schema& columns, Texts& names) {
   Schema stored;
   for (size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].type.Is(TypeId::kVoid)) continue;
-    stored.push_back({fmt::format("c{}", i), pipeline::Positional(columns[i].type)});
+    stored.push_back({fmt::format("c{}", i), incremental::Positional(columns[i].type)});
     names.push_back(columns[i].name);
   }
   if (stored.empty()) stored.push_back({"nothing", TypeId::kInt});
@@ -165,7 +166,7 @@ Written Work::Write(Job job, const std::string& parent, size_t indexed) {
   ListData(engine.files(), folder, std::string(storage::BaseName(folder)), written.files);
   Schema columns = job.output->columns;
   columns.resize(std::min(indexed, columns.size() - job.output->partition_by.size()));
-  engine.workers().ForEach(written.files.size(), [&](size_t i) {
+  ParallelFor(written.files.size(), [&](size_t i) {
     WrittenFile& file = written.files[i];
     const kernel::ParquetFile footer(engine, file.info.path);
     for (const auto& group : footer.row_groups()) file.rows += group.rows;

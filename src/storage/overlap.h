@@ -12,7 +12,7 @@ namespace headrace::storage {
 /// and one for a disk.
 size_t RequestsAtOnce(std::string_view path);
 
-/// Calls `task(0)` to `task(count - 1)`, so many at once. Throws as Workers::ForEach does.
+/// Calls `task(0)` to `task(count - 1)`, so many at once. Throws as ParallelFor does.
 void Overlap(std::string_view path, size_t count, const std::function<void(size_t)>& task);
 
 /// Calls `take(n, read(n))` for each n of [first, end), in order, and overlaps the reads.

@@ -20,7 +20,7 @@ constexpr std::string_view kTableFunctions =
 bool IsOfName(unsigned char c) { return std::isalnum(c) || c == '_' || c == '.' || c > 127; }
 
 /// Each table and view, in all the ways that it can be written; and each schema with its dot.
-std::vector<std::string> RelationNames(pipeline::Session& session) {
+std::vector<std::string> RelationNames(session::Session& session) {
   const catalog::SchemaName defaults = session.scope().defaults;
   std::vector<std::string> found;
   for (const auto& [name, view] : session.temporary_views()) found.push_back(QuoteName(name));
@@ -38,7 +38,7 @@ std::vector<std::string> RelationNames(pipeline::Session& session) {
   return found;
 }
 
-std::vector<std::string> ColumnNames(pipeline::Session& session, const std::string& statement,
+std::vector<std::string> ColumnNames(session::Session& session, const std::string& statement,
                                      const std::vector<std::string>& relations) {
   std::string words = Lower(statement);
   std::ranges::replace_if(words, std::not_fn(IsOfName), ' ');
@@ -57,7 +57,7 @@ std::vector<std::string> ColumnNames(pipeline::Session& session, const std::stri
 
 }  // namespace
 
-std::vector<std::string> Completions(pipeline::Session& session, const std::string& word,
+std::vector<std::string> Completions(session::Session& session, const std::string& word,
                                      const std::string& statement) {
   std::set<std::string> matches;
   const auto offer = [&](const std::string& name) {

@@ -23,12 +23,12 @@ class GivenSources final : public pipeline::StandIns {
   void CheckAllRead() const;
 
   kernel::SourcePtr ForPath(const plan::TableRequest& request,
-                            pipeline::WarehouseEnvironment& environment) override;
+                            warehouse::WarehouseEnvironment& environment) override;
   kernel::SourcePtr ForFunction(const plan::TableFunctionRequest& request,
-                                pipeline::WarehouseEnvironment& environment) override;
+                                warehouse::WarehouseEnvironment& environment) override;
 
  private:
-  using Environment = pipeline::WarehouseEnvironment;
+  using Environment = warehouse::WarehouseEnvironment;
   using Match = std::function<bool(const Given::Input&)>;
   /// Fills in what a row of a batch leaves out. It has the number of rows of that input before it.
   using Completion = std::function<void(Value::Items& row, const std::string& input, int64_t number,

@@ -18,7 +18,7 @@ class Observer::Sink final : public dataflow::StreamSink {
 };
 
 void Observer::Attach(pipeline::Definition& definition) {
-  definition.hooks = {std::bind_front(&Observer::Hear, this)};
+  definition.hooks = {std::bind_front(&Observer::OnEvent, this)};
   for (pipeline::DatasetDefinition& dataset : definition.datasets) {
     if (dataset.kind != pipeline::DatasetDefinition::Kind::kSink) continue;
     const auto name = catalog::TableName::Of(dataset.name, dataset.scope.defaults);
@@ -55,7 +55,7 @@ dataflow::SinkOpener Observer::Open(const std::string& sink, const Schema& colum
   return [take](const std::stop_token&) { return std::make_unique<Sink>(take); };
 }
 
-void Observer::Hear(const pipeline::Event& event) {
+void Observer::OnEvent(const pipeline::Event& event) {
   if (event.type != "flow_progress") return;
   using Json = nlohmann::json;
   const Json details = Json::parse(event.details);

@@ -25,7 +25,7 @@ class Observer {
 
  private:
   class Sink;
-  void Hear(const pipeline::Event& event);
+  void OnEvent(const pipeline::Event& event);
   dataflow::SinkOpener Open(const std::string& sink, const Schema& columns);
 
   std::mutex mutex_;

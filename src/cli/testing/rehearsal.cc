@@ -9,8 +9,8 @@
 #include "cli/terminal.h"
 #include "delta/column_mapping.h"
 #include "delta/scan.h"
-#include "pipeline/session/session.h"
 #include "pipeline/update/update.h"
+#include "session/session.h"
 #include "sql/parser.h"
 #include "sql/script.h"
 
@@ -19,7 +19,7 @@ namespace {
 
 using catalog::TableName;
 
-TableName FullName(sql::Name name, const pipeline::Scope& scope) {
+TableName FullName(sql::Name name, const warehouse::Scope& scope) {
   if (name.size() > 1 && EqualsIgnoreCase(name[0], "live")) name.erase(name.begin());
   return TableName::Of(name, scope.defaults);
 }
@@ -154,9 +154,9 @@ std::vector<Error> Rehearsal::Run(const Setting& datasets) {
 }
 
 Rows Rehearsal::Query(const std::string& statements) {
-  pipeline::Scope scope = scope_;
+  warehouse::Scope scope = scope_;
   scope.in_pipeline = false;
-  pipeline::Session session(*warehouse_, std::move(scope));
+  session::Session session(*warehouse_, std::move(scope));
   sql::Script script(statements, "");
   Rows rows;
   while (const auto statement = script.Next(session.scope().configuration)) {
@@ -170,7 +170,7 @@ Rows Rehearsal::RowsOf(const std::string& name) {
   const TableName full = NameOf(name);
   if (observer_.sinks().contains(full.ToString())) return observer_.sinks().at(full.ToString());
   const std::string private_tables = warehouse_->PipelineFolder(Loaded().project.name) + "/tables";
-  const std::string path = pipeline::PathUnder(private_tables, full);
+  const std::string path = warehouse::PathUnder(private_tables, full);
   const bool is_private = warehouse_->LogAt(path)->Find() != nullptr;
   return Query("SELECT * FROM " +
                (is_private ? sql::FormatName({"delta", path}) : full.ToString()));

@@ -59,8 +59,8 @@ class Rehearsal {
   std::stop_token stop_;
   std::vector<std::string> warnings_;
   WarningHandler handler_;
-  pipeline::Scope scope_;
-  std::unique_ptr<pipeline::Warehouse> warehouse_;
+  warehouse::Scope scope_;
+  std::unique_ptr<warehouse::Warehouse> warehouse_;
   GivenSources sources_;
   Observer observer_;
   std::optional<pipeline::Definition> definition_;

@@ -15,7 +15,7 @@ namespace {
 
 using catalog::Relation;
 using catalog::SchemaName;
-using pipeline::Session;
+using session::Session;
 
 Schema Columns(std::initializer_list<DataType> types) {
   Schema schema;
@@ -63,9 +63,9 @@ bool IsTemporary(Request& request, const sql::Name& name) {
 
 Value::Items TableRow(Request& request, const sql::Name& name) {
   if (IsTemporary(request, name)) return {name[0], {}, Value::Items(), {}, "TEMPORARY", true};
-  pipeline::Warehouse& warehouse = request.session().warehouse();
+  warehouse::Warehouse& warehouse = request.session().warehouse();
   const Relation table = warehouse.Get(catalog::TableName::Of(name, Defaults(request)));
-  const auto securable = pipeline::Securable::Of(table.name);
+  const auto securable = catalog::Securable::Of(table.name);
   if (const auto access = request.session().access(); !access.Sees(securable))
     access.Require("SELECT", securable);
   const bool view = table.kind == Relation::Kind::kView;
@@ -102,7 +102,7 @@ Rows ListColumns(Request& request, const sql::Name& name) {
   delta::Definition layout;
   const Schema columns = request.Resolve(sql::MakeQuery(sql::Table{name})).schema;
   if (!IsTemporary(request, name)) {
-    pipeline::Warehouse& warehouse = request.session().warehouse();
+    warehouse::Warehouse& warehouse = request.session().warehouse();
     const Relation table = warehouse.Get(catalog::TableName::Of(name, Defaults(request)));
     if (table.kind != Relation::Kind::kView)
       layout = DefinitionOf(*warehouse.LogOf(table)->Latest());
@@ -154,9 +154,9 @@ bool Exists(Request& request, const sql::Name& name) {
   if (name.size() == 2 && EqualsIgnoreCase(name[0], "global_temp")) {
     return request.session().global_views().Has(name[1]);
   }
-  pipeline::Warehouse& warehouse = request.session().warehouse();
-  if (pipeline::NamesPath(name)) {
-    request.session().access().Require("SELECT", pipeline::Securable::AnyFile());
+  warehouse::Warehouse& warehouse = request.session().warehouse();
+  if (warehouse::NamesPath(name)) {
+    request.session().access().Require("SELECT", catalog::Securable::AnyFile());
     const std::string path =
         request.session().WithSql([&](Session& sql) { return sql.scope().Locate(name[1]); });
     return warehouse.LogAt(path)->Find() != nullptr;

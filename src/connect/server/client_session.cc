@@ -27,7 +27,7 @@ auto Within(DatasetCall& call, Ask ask) {
 }
 
 /// Whether `statement` changes no more than its session.
-bool WritesNothing(const sql::Statement& statement, pipeline::Session& session) {
+bool WritesNothing(const sql::Statement& statement, session::Session& session) {
   if (const auto* view = statement.As<sql::CreateView>()) return view->temporary;
   if (const auto* vacuum = statement.As<sql::Vacuum>()) return vacuum->dry_run;
   if (const auto* drop = statement.As<sql::Drop>()) {
@@ -66,7 +66,7 @@ bool SetForDataset(DatasetCall& call, const std::string& key, const std::string&
 }  // namespace
 
 Options& DatasetCall::configuration() {
-  return dynamic_cast<pipeline::WarehouseEnvironment&>(environment).scope().configuration;
+  return dynamic_cast<warehouse::WarehouseEnvironment&>(environment).scope().configuration;
 }
 
 sql::QueryPtr DatasetCall::WithViews(sql::QueryPtr query) {
@@ -77,7 +77,7 @@ sql::QueryPtr DatasetCall::WithViews(sql::QueryPtr query) {
   return query;
 }
 
-ClientSession::ClientSession(const Workspace& workspace, pipeline::Scope scope,
+ClientSession::ClientSession(const Workspace& workspace, warehouse::Scope scope,
                              std::shared_ptr<ResolvedViews> global_views)
     : principal_(scope.principal),
       secrets_(workspace.secrets),
@@ -96,8 +96,8 @@ ClientSession::ClientSession(const Workspace& workspace, pipeline::Scope scope,
 
 std::shared_ptr<ClientSession> ClientSession::Fork() {
   const auto frozen =
-      WithSql([](pipeline::Session& sql) { return std::make_shared<pipeline::Session>(sql); });
-  pipeline::Scope scope = frozen->scope();
+      WithSql([](session::Session& sql) { return std::make_shared<session::Session>(sql); });
+  warehouse::Scope scope = frozen->scope();
   scope.in_pipeline = false;
   scope.find_table = [frozen, mutex = mutex_](
                          const plan::TableRequest& request) -> std::optional<plan::ResolvedQuery> {
@@ -134,9 +134,9 @@ PythonFunctions& ClientSession::functions() const {
   return *functions_;
 }
 
-void ClientSession::OfferFunctions(pipeline::Scope& scope) const {
+void ClientSession::OfferFunctions(warehouse::Scope& scope) const {
   const auto require_python = [&warehouse = warehouse(), principal = principal_] {
-    pipeline::Access(warehouse, principal).Require("RUN PYTHON", pipeline::Securable::Metastore());
+    warehouse::Access(warehouse, principal).Require("RUN PYTHON", catalog::Securable::Metastore());
   };
   scope.find_function = [functions = functions_, configuration = scope.configuration,
                          require_python](const std::string& name) {
@@ -182,13 +182,12 @@ Request::Request(ClientSession& session, const Message& context, std::stop_token
 
 bool Request::InPipeline() {
   return from_flow_ ||
-         session_.WithSql([](pipeline::Session& sql) { return sql.scope().in_pipeline; });
+         session_.WithSql([](session::Session& sql) { return sql.scope().in_pipeline; });
 }
 
 plan::ResolvedQuery Request::Resolve(const sql::QueryPtr& query) {
   if (!call_) {
-    return session_.WithSql(
-        [&](pipeline::Session& sql) { return plan::ResolveQuery(*query, sql); });
+    return session_.WithSql([&](session::Session& sql) { return plan::ResolveQuery(*query, sql); });
   }
   // The session stays free meanwhile, as resolving may call further dataset functions.
   return Within(*call_,
@@ -216,7 +215,7 @@ Rows Request::RowsOf(const plan::ResolvedQuery& query) {
 
 Options Request::Configuration() {
   Options configuration =
-      session_.WithSql([](pipeline::Session& sql) { return sql.scope().configuration; });
+      session_.WithSql([](session::Session& sql) { return sql.scope().configuration; });
   if (!call_) return configuration;
   const std::lock_guard lock(call_->mutex);
   for (const auto& [key, value] : call_->configuration()) {
@@ -230,7 +229,7 @@ Rows Request::Collect(const sql::QueryPtr& query) { return RowsOf(Resolve(query)
 Rows Request::Execute(const sql::Statement& statement) {
   const auto* set = std::get_if<sql::Set>(&statement.node);
   if (call_ && set && set->value && SetForDataset(*call_, set->key, *set->value)) return {};
-  const auto result = session_.WithSql([&](pipeline::Session& sql) {
+  const auto result = session_.WithSql([&](session::Session& sql) {
     if (!WritesNothing(statement, sql)) session_.RequireWrites("this statement");
     return sql.Execute(statement, stop_);
   });

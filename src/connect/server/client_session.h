@@ -13,8 +13,8 @@
 #include "connect/python/data_sources.h"
 #include "connect/python/functions.h"
 #include "connect/server/resolved_views.h"
-#include "connect/streams/queries.h"
-#include "pipeline/session/session.h"
+#include "connect/server/streaming_queries.h"
+#include "session/session.h"
 
 namespace headrace::connect {
 
@@ -54,7 +54,7 @@ struct Kept {
 /// threads. Queries run side by side; other statements run one at a time.
 class ClientSession {
  public:
-  ClientSession(const Workspace& workspace, pipeline::Scope scope,
+  ClientSession(const Workspace& workspace, warehouse::Scope scope,
                 std::shared_ptr<ResolvedViews> global_views = std::make_shared<ResolvedViews>());
 
   /// A session outside any pipeline that starts with this one's settings, views and functions.
@@ -76,11 +76,11 @@ class ClientSession {
   }
 
   ResolvedViews& global_views() const { return *global_views_; }
-  pipeline::Warehouse& warehouse() const { return sql_.warehouse(); }
-  pipeline::Access access() const { return {warehouse(), principal_}; }
+  warehouse::Warehouse& warehouse() const { return sql_.warehouse(); }
+  warehouse::Access access() const { return {warehouse(), principal_}; }
   const catalog::Secrets& secrets() const { return secrets_; }
   /// Throws unless the user may run Python on the server.
-  void RequirePython() const { access().Require("RUN PYTHON", pipeline::Securable::Metastore()); }
+  void RequirePython() const { access().Require("RUN PYTHON", catalog::Securable::Metastore()); }
   /// Throws in a session of `dry-run` or `plan`. `what` names the write.
   void RequireWrites(std::string_view what) const;
   /// Also calls RequirePython.
@@ -97,7 +97,7 @@ class ClientSession {
   void DropUnusedCaches();
 
   /// Lets queries in `scope` call the Python functions and sources, under its present settings.
-  void OfferFunctions(pipeline::Scope& scope) const;
+  void OfferFunctions(warehouse::Scope& scope) const;
 
   /// Makes the requests that carry `number` those of `call`, until EndCall. With a null `call`,
   /// they are like any outside a dataset function.
@@ -117,7 +117,7 @@ class ClientSession {
   std::shared_ptr<ResolvedViews> offered_ = std::make_shared<ResolvedViews>();
   /// Forks take it too, to read the temporary views.
   std::shared_ptr<std::mutex> mutex_ = std::make_shared<std::mutex>();
-  pipeline::Session sql_;
+  session::Session sql_;
   std::mutex kept_mutex_;
   Kept kept_;
   std::map<int64_t, std::shared_ptr<DatasetCall>> calls_;

@@ -51,9 +51,9 @@ void CreateView(Request& request, const Message& view) {
     throw Unsupported("createTempView in a pipeline, outside a dataset function")
         .Hint("define the view with @dp.temporary_view");
   }
-  request.session().WithSql([&](pipeline::Session& sql) {
+  request.session().WithSql([&](session::Session& sql) {
     // The DataFrame goes on meaning what it means now, even if it reads the view that it replaces.
-    auto before = std::make_shared<pipeline::Session>(sql);
+    auto before = std::make_shared<session::Session>(sql);
     sql.Execute({create});
     sql.temporary_views().at(Lower(create.name[0])).environment = std::move(before);
   });

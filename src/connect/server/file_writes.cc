@@ -6,8 +6,8 @@
 #include "base/key_table.h"
 #include "connect/plans/trees.h"
 #include "kernel/parquet_writer.h"
-#include "pipeline/warehouse/stream_listing.h"
-#include "pipeline/warehouse/write_options.h"
+#include "warehouse/stream_listing.h"
+#include "warehouse/write_options.h"
 
 namespace headrace::connect {
 namespace {
@@ -263,9 +263,9 @@ void WriteFiles(Request& request, FileWrite write, const sql::QueryPtr& rows) {
   if (given.empty()) throw Error("PATH_NOT_FOUND", "save needs a path");
   options.Erase("path");
   CheckOptions(write.format, options);
-  request.session().access().Require("MODIFY", pipeline::Securable::AnyFile());
+  request.session().access().Require("MODIFY", catalog::Securable::AnyFile());
   const std::string root =
-      request.session().WithSql([&](pipeline::Session& sql) { return sql.scope().Locate(given); });
+      request.session().WithSql([&](session::Session& sql) { return sql.scope().Locate(given); });
   storage::FileSystem& files = request.session().warehouse().files();
   if (write.if_exists == kIgnore && files.Stat(root)) return;
   if (write.if_exists == kFail && files.Stat(root)) {
@@ -277,7 +277,7 @@ void WriteFiles(Request& request, FileWrite write, const sql::QueryPtr& rows) {
   }
 
   if (write.if_exists == kOverwrite)
-    pipeline::RefuseUnderStream(request.session().warehouse(), root, "overwrite");
+    warehouse::RefuseUnderStream(request.session().warehouse(), root, "overwrite");
 
   const Schema schema = request.Resolve(rows).schema;
   std::vector<size_t> partitions, stored;
@@ -306,7 +306,7 @@ void WriteFiles(Request& request, FileWrite write, const sql::QueryPtr& rows) {
     writer.Discard();
     throw;
   }
-  if (!partitions.empty() && pipeline::OverwritesDynamically(options, request.Configuration()))
+  if (!partitions.empty() && warehouse::OverwritesDynamically(options, request.Configuration()))
     SpareOtherPartitions(replaced, writer.written(), root);
   for (const storage::FileInfo& old : replaced) {
     if (!old.is_directory || files.List(old.path).empty()) files.Remove(old.path);

@@ -35,8 +35,8 @@ Place PlaceOf(const Message& definition) {
 
 void CreateGraph(Request& request, const Message& create, const Reply& reply) {
   const std::string id = NewUuid();
-  request.session().WithSql([&](pipeline::Session& sql) {
-    pipeline::Scope scope = sql.scope();
+  request.session().WithSql([&](session::Session& sql) {
+    warehouse::Scope scope = sql.scope();
     scope.defaults = {Lower(create.TextIfAny("default_catalog").value_or(scope.defaults.catalog)),
                       Lower(create.TextIfAny("default_database").value_or(scope.defaults.schema))};
     scope.configuration.SetAll(create.TextMap("sql_conf"));
@@ -167,7 +167,7 @@ void StartRun(Request& request, const Message& start, const Reply& reply) {
   const pipeline::Selection selection{start.Texts("refresh_selection"),
                                       start.Texts("full_refresh_selection"),
                                       start.Bool("full_refresh_all")};
-  pipeline::Warehouse& warehouse = request.session().warehouse();
+  warehouse::Warehouse& warehouse = request.session().warehouse();
   const std::vector<Error> errors =
       start.Bool("dry") ? DryRun(warehouse, graph, selection, progress)
                         : RunUpdate(warehouse, graph, selection, progress, request.stop());

@@ -4,8 +4,8 @@ namespace headrace::connect {
 
 void ResolvedViews::Add(const std::string& name,
                         const std::function<plan::ResolvedQuery()>& resolve, bool replace) {
-  const auto access = std::make_shared<pipeline::AccessChecks>();
-  const pipeline::AccessChecks::Recording recording(*access);
+  const auto access = std::make_shared<warehouse::AccessChecks>();
+  const warehouse::AccessChecks::Recording recording(*access);
   plan::ResolvedQuery query = resolve();
   if (query.rel->is_stream) throw Unsupported("a global view of a stream");
   const std::lock_guard lock(mutex_);
@@ -35,7 +35,7 @@ plan::ResolvedQuery ResolvedViews::Find(const std::string& name) {
   try {
     access->Recheck();
   } catch (const Error& error) {
-    if (!error.Is(pipeline::kAccessChanged)) throw;
+    if (!error.Is(warehouse::kAccessChanged)) throw;
     throw Error("GLOBAL_VIEW_OUTDATED", "{} since the view {} was made", error.message(), name)
         .Hint("make the view again");
   }

@@ -4,8 +4,8 @@
 #include <mutex>
 #include <string>
 
-#include "pipeline/warehouse/access_checks.h"
 #include "plan/environment.h"
+#include "warehouse/access_checks.h"
 
 namespace headrace::connect {
 
@@ -24,7 +24,7 @@ class ResolvedViews {
  private:
   struct View {
     plan::ResolvedQuery query;
-    std::shared_ptr<pipeline::AccessChecks> access;
+    std::shared_ptr<warehouse::AccessChecks> access;
   };
 
   std::mutex mutex_;

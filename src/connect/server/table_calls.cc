@@ -16,13 +16,13 @@ namespace {
 
 catalog::TableName FullName(Request& request, const sql::Name& name) {
   return request.session().WithSql(
-      [&](pipeline::Session& sql) { return catalog::TableName::Of(name, sql.scope().defaults); });
+      [&](session::Session& sql) { return catalog::TableName::Of(name, sql.scope().defaults); });
 }
 
 delta::Definition DefinitionOf(Request& request, const sql::Name& name) {
-  pipeline::Warehouse& warehouse = request.session().warehouse();
+  warehouse::Warehouse& warehouse = request.session().warehouse();
   const catalog::Relation table = warehouse.Get(FullName(request, name));
-  request.session().access().Require("SELECT", pipeline::Securable::Of(table.name));
+  request.session().access().Require("SELECT", catalog::Securable::Of(table.name));
   if (table.kind == catalog::Relation::Kind::kView) {
     throw Error("EXPECT_TABLE_NOT_VIEW", "{} is a view", table.name.ToString());
   }

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "connect/server/calls.h"
-#include "pipeline/warehouse/stream_listing.h"
-#include "streams/api.h"
+#include "features/api.h"
+#include "warehouse/stream_listing.h"
 
 // dbutils, the REST API and the end of a script. A call is a relation's extension: its name is in
 // the type, its arguments a JSON array.
@@ -64,14 +64,14 @@ Rows Remove(storage::FileSystem& files, const std::string& path, bool recurse) {
 
 /// The arguments are the method, the path, the query and the body.
 Rows CallApi(Request& request, const std::vector<std::string>& args) {
-  streams::Request call{args.at(0), args.at(1), {}, args.at(3)};
+  features::Request call{args.at(0), args.at(1), {}, args.at(3)};
   const std::map<std::string, std::string> query = nlohmann::json::parse(args.at(2));
   for (const auto& [key, value] : query) call.query.Set(key, value);
   ClientSession& session = request.session();
   if (call.method != "GET" && !call.path.ends_with(":trainingSql"))
     session.RequireWrites(fmt::format("the call {} {}", call.method, Excerpt(call.path)));
-  const pipeline::Scope scope = session.WithSql([](pipeline::Session& sql) { return sql.scope(); });
-  return Bytes(streams::Answer({session.warehouse(), scope}, call));
+  const warehouse::Scope scope = session.WithSql([](session::Session& sql) { return sql.scope(); });
+  return Bytes(features::Answer({session.warehouse(), scope}, call));
 }
 
 }  // namespace
@@ -89,8 +89,8 @@ Rows AnswerUtilityCall(Request& request, const Message& extension) {
   const std::vector<std::string> args = nlohmann::json::parse(extension.Text("value"));
 
   const catalog::Secrets& secrets = request.session().secrets();
-  using pipeline::Securable;
-  const pipeline::Access access = request.session().access();
+  using catalog::Securable;
+  const warehouse::Access access = request.session().access();
   if (name == "secrets.listScopes") {
     std::vector<std::string> scopes = secrets.Scopes();
     std::erase_if(scopes, [&](const auto& scope) { return !access.Sees(Securable::Scope(scope)); });
@@ -105,11 +105,11 @@ Rows AnswerUtilityCall(Request& request, const Message& extension) {
   access.Require(only_reads ? "SELECT" : "MODIFY", Securable::AnyFile());
   storage::FileSystem& files = request.session().warehouse().files();
   if (args.at(0).empty()) throw Error(storage::kPathNotFound, "the path is empty");
-  const std::string path = request.session().WithSql(
-      [&](pipeline::Session& sql) { return sql.scope().Locate(args[0]); });
+  const std::string path =
+      request.session().WithSql([&](session::Session& sql) { return sql.scope().Locate(args[0]); });
   if (name == "fs.ls") return List(files, path);
   if (name == "fs.head") return Head(files, path, ParseInt(args.at(1)).value_or(0));
-  pipeline::RefuseUnderStream(request.session().warehouse(), path, "change the files of");
+  warehouse::RefuseUnderStream(request.session().warehouse(), path, "change the files of");
   if (name == "fs.put") return Put(files, path, args.at(1), !args.at(2).empty());
   if (name == "fs.rm") return Remove(files, path, !args.at(1).empty());
   throw Unsupported("dbutils." + name);

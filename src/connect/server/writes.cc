@@ -5,11 +5,11 @@
 #include "connect/plans/trees.h"
 #include "connect/server/calls.h"
 #include "connect/server/file_writes.h"
-#include "pipeline/session/command.h"
-#include "pipeline/warehouse/evolution.h"
-#include "pipeline/warehouse/table_definition.h"
-#include "pipeline/warehouse/write_options.h"
+#include "session/command.h"
 #include "sql/parser.h"
+#include "warehouse/evolution.h"
+#include "warehouse/table_definition.h"
+#include "warehouse/write_options.h"
 
 // A DataFrame's writes, as statements.
 namespace headrace::connect {
@@ -36,11 +36,11 @@ Schema SchemaOf(Request& request, const sql::Name& table) {
 void InsertByName(Request& request, sql::Insert insert, const Options& options,
                   const std::vector<std::string>& partitions) {
   insert.by_name = true;
-  insert.evolves_schema = pipeline::MergesSchema(options, request.Configuration());
-  const Schema written = pipeline::StorableSchema(request.Resolve(insert.query).schema);
-  delta::Definition table = request.session().WithSql([&](pipeline::Session& sql) {
-    return DefinitionOf(*pipeline::session::Command{sql, sql}
-                             .FindTable(insert.table, pipeline::session::Command::Use::kAppend)
+  insert.evolves_schema = warehouse::MergesSchema(options, request.Configuration());
+  const Schema written = warehouse::StorableSchema(request.Resolve(insert.query).schema);
+  delta::Definition table = request.session().WithSql([&](session::Session& sql) {
+    return DefinitionOf(*session::Command{sql, sql}
+                             .FindTable(insert.table, session::Command::Use::kAppend)
                              .log->Latest());
   });
   if (!partitions.empty() &&
@@ -49,8 +49,8 @@ void InsertByName(Request& request, sql::Insert insert, const Options& options,
                 JoinText(table.partition_columns, ", "), JoinText(partitions, ", "))
         .Hint("to partition it anew, overwrite it with the option overwriteSchema");
   }
-  if (insert.evolves_schema) pipeline::Evolve(table, written);
-  pipeline::CheckTakes(table.schema, written);
+  if (insert.evolves_schema) warehouse::Evolve(table, written);
+  warehouse::CheckTakes(table.schema, written);
   request.Execute({insert});
 }
 
@@ -108,7 +108,7 @@ void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
     return WriteFiles(request, FileWriteOf(write), rows);
   }
   const Options options = write.TextMap("options");
-  pipeline::CheckWriteOptions(options, /*of_stream=*/false);
+  warehouse::CheckWriteOptions(options, /*of_stream=*/false);
   sql::CreateTable create{.definition = DefinitionOf(write, "source"), .query = rows};
   create.definition.partition_columns = write.Texts("partitioning_columns");
   if (write.Has("table")) {
@@ -127,7 +127,7 @@ void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
       .overwrite = overwrite,
       .query = create.query,
       .evolves_schema = options.Bool("mergeSchema", false),
-      .overwrites_dynamically = pipeline::OverwritesDynamically(options, request.Configuration())};
+      .overwrites_dynamically = warehouse::OverwritesDynamically(options, request.Configuration())};
   if (write["table"].Enum("save_method") == "TABLE_SAVE_METHOD_INSERT_INTO") {
     request.Execute({insert});
     return;
@@ -148,7 +148,7 @@ void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
 }
 
 void WriteTo(Request& request, const Message& write, const sql::QueryPtr& rows) {
-  pipeline::CheckWriteOptions(write.TextMap("options"), /*of_stream=*/false);
+  warehouse::CheckWriteOptions(write.TextMap("options"), /*of_stream=*/false);
   const std::string_view mode = write.Enum("mode");
   const sql::Name name = sql::ParseName(write.Text("table_name"));
   if (mode == "MODE_APPEND" || mode == "MODE_OVERWRITE_PARTITIONS") {

@@ -134,7 +134,7 @@ class Definer {
   Definer(pipeline::Definition& definition, std::shared_ptr<SourceHost> host)
       : definition_(definition),
         host_(std::move(host)),
-        scope_(host_->session().WithSql([](pipeline::Session& sql) { return sql.scope(); })) {}
+        scope_(host_->session().WithSql([](session::Session& sql) { return sql.scope(); })) {}
 
   void Add(const Json& element) {
     static const std::map<std::string, Kind> kKinds = {
@@ -150,7 +150,7 @@ class Definer {
         {"incremental_strict", Policy::kIncrementalStrict},
         {"full", Policy::kFull}};
     const sql::Name name = sql::ParseName(element.at("name").get<std::string>());
-    pipeline::Scope scope = scope_;
+    warehouse::Scope scope = scope_;
     scope.configuration.SetAll(OptionsOf(element.at("spark_conf")));
     CheckSettings(scope.configuration);
     host_->session().OfferFunctions(scope);
@@ -195,14 +195,14 @@ class Definer {
 
   pipeline::Definition& definition_;
   std::shared_ptr<SourceHost> host_;
-  pipeline::Scope scope_;
+  warehouse::Scope scope_;
 };
 
 }  // namespace
 
 void AddPythonSources(const Workspace& workspace, pipeline::Definition& definition,
                       const std::vector<std::string>& paths) {
-  const pipeline::Scope& scope = definition.project.scope;
+  const warehouse::Scope& scope = definition.project.scope;
   const auto host = std::make_shared<SourceHost>(workspace, definition.project);
   const std::string& chosen_root = definition.project.python_root;
   const std::string root =

@@ -38,9 +38,8 @@ sql::QueryPtr SourceHost::Query(int64_t function, plan::Environment& environment
   return Translate(Message::Parse("Relation", Ask("query", std::to_string(function), call)), call);
 }
 
-std::optional<pipeline::NumberedSnapshot> SourceHost::NextSnapshot(int64_t function,
-                                                                   const sql::Literal& last,
-                                                                   plan::Environment& environment) {
+std::optional<incremental::NumberedSnapshot> SourceHost::NextSnapshot(
+    int64_t function, const sql::Literal& last, plan::Environment& environment) {
   const Draft version("Expression.Literal");
   WriteLiteral(last.value, last.value.is_null() ? TypeId::kVoid : last.type, version);
   const auto call = std::make_shared<DatasetCall>(environment);

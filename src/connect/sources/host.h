@@ -28,8 +28,9 @@ class SourceHost {
   /// Calls a dataset function, by its number.
   sql::QueryPtr Query(int64_t function, plan::Environment& environment);
   /// Calls a function that gives the snapshot after the version `last`.
-  std::optional<pipeline::NumberedSnapshot> NextSnapshot(int64_t function, const sql::Literal& last,
-                                                         plan::Environment& environment);
+  std::optional<incremental::NumberedSnapshot> NextSnapshot(int64_t function,
+                                                            const sql::Literal& last,
+                                                            plan::Environment& environment);
   /// Hands an event, as JSON, to the hooks, and does not wait for them.
   void Tell(const std::string& event) { process_.Send({"event", "", event}); }
 

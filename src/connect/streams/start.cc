@@ -76,10 +76,10 @@ class Starter {
     state_.plan = Explain(*resolved.rel);
 
     // What the checkpoint and the sink take has to hold for as long as the query runs.
-    const auto checks = std::make_shared<pipeline::AccessChecks>();
-    std::optional<pipeline::AccessChecks::Recording> recording(std::in_place, *checks);
+    const auto checks = std::make_shared<warehouse::AccessChecks>();
+    std::optional<warehouse::AccessChecks::Recording> recording(std::in_place, *checks);
     pipeline::Definition definition{ProjectOf()};
-    const pipeline::Scope& scope = definition.project.scope;
+    const warehouse::Scope& scope = definition.project.scope;
     definition.datasets.push_back({.kind = pipeline::DatasetDefinition::Kind::kSink,
                                    .name = {"sink"},
                                    .scope = scope,
@@ -92,7 +92,7 @@ class Starter {
       return query;
     };
     definition.flows.push_back({{"query"}, {"sink"}, scope, {}, supply});
-    pipeline::Warehouse& warehouse = fork_->warehouse();
+    warehouse::Warehouse& warehouse = fork_->warehouse();
     pipeline::Progress progress;
     if (const auto errors = DryRun(warehouse, definition, {}, progress); !errors.empty()) {
       throw Error(errors[0]);
@@ -118,10 +118,10 @@ class Starter {
   }
 
   /// Each sink that writes a table or files, or reaches outside, needs a checkpoint at a path.
-  std::string CheckpointFolder(const pipeline::Scope& scope) {
+  std::string CheckpointFolder(const warehouse::Scope& scope) {
     const auto given = options_.Get("checkpointLocation");
     const auto parent = scope.configuration.Get("spark.sql.streaming.checkpointLocation");
-    if (given || parent) fork_->access().Require("MODIFY", pipeline::Securable::AnyFile());
+    if (given || parent) fork_->access().Require("MODIFY", catalog::Securable::AnyFile());
     if (given) return scope.Locate(*given);
     if (parent) {
       const std::string name = state_.name.empty() ? NewUuid() : state_.name;

@@ -78,7 +78,7 @@ struct StreamOptions {
 
 bool ChangesData(const delta::FilePtr& file) { return file->data_change; }
 
-class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged {
+class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOutstanding {
  public:
   Cursor(const DeltaSourceSpec& spec, const std::optional<dataflow::Position>& position)
       : spec_(spec),
@@ -233,7 +233,7 @@ std::optional<int64_t> LastRemoval(const delta::Log& log, int64_t end) {
 
 class DeltaStream final : public dataflow::StreamSource,
                           public dataflow::RecognizesPositions,
-                          public dataflow::Surveyable,
+                          public dataflow::ReportsBacklog,
                           public delta::StoredSource {
  public:
   explicit DeltaStream(DeltaSourceSpec spec) : spec_(std::move(spec)), schema_(spec_.schema) {
@@ -261,14 +261,14 @@ class DeltaStream final : public dataflow::StreamSource,
                                                            : dataflow::Kinship::kReplacement;
   }
 
-  dataflow::Outlook Ahead(const std::optional<dataflow::Position>& position,
+  dataflow::Backlog Ahead(const std::optional<dataflow::Position>& position,
                           const std::string&) const override {
     const StreamOptions options(spec_.options, spec_.configuration);
-    dataflow::Outlook outlook{.needs_appends = !options.skip_change_commits &&
+    dataflow::Backlog backlog{.needs_appends = !options.skip_change_commits &&
                                                !options.ignore_changes && !spec_.ReadsChanges()};
     const delta::SnapshotPtr table = spec_.log->Find();
-    if (!table) return outlook;
-    if (position) outlook.obstacle = SchemaTracking(spec_).Obstacle(*table);
+    if (!table) return backlog;
+    if (position) backlog.obstacle = SchemaTracking(spec_).Obstacle(*table);
     // With no folder and the table's own columns, a cursor neither stores nor minds a schema.
     DeltaSourceSpec spec = spec_;
     spec.schema_folder.clear();
@@ -277,15 +277,15 @@ class DeltaStream final : public dataflow::StreamSource,
     try {
       Cursor cursor(spec, position);
       while (const std::optional<dataflow::Slice> slice = cursor.Next()) {
-        outlook.moves = true;
+        backlog.moves = true;
         rows += slice->rows->EstimateRows();
       }
     } catch (const Error& error) {
       if (!position || error.Is(storage::kStorageError)) throw;
-      outlook.obstacle = error.message();
+      backlog.obstacle = error.message();
     }
-    if (rows > 0) outlook.unread = CountText(outlook.rows.emplace(rows), "row");
-    return outlook;
+    if (rows > 0) backlog.unread = CountText(backlog.rows.emplace(rows), "row");
+    return backlog;
   }
 
   /// Changes that the stream has failed on are no news to whoever then starts it again.

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/scheduler.h"
 #include "connectors/files/partitions.h"
 #include "connectors/files/schema_changes.h"
 #include "formats/bytes/text_part.h"
@@ -180,7 +181,7 @@ FileSchema FileSet::InferWith(Options shaping, const std::string& format,
   FileSchema schema{
       .partitions = InferPartitions(files, options, options.infer_types, spec_.settings.dialect)};
   try {
-    schema.data = Infer(*reader, files, /*parallel=*/true, /*skips_misfits=*/true);
+    schema.data = Infer(*reader, files, /*parallel=*/true, /*skips_incompatibilitys=*/true);
   } catch (const Error& error) {
     if (!error.Is("UNABLE_TO_INFER_SCHEMA")) throw;
   }
@@ -264,7 +265,7 @@ Schema FileSet::InferNumbers(std::span<const ListedFile> files) const {
 }
 
 Schema FileSet::Infer(const formats::FileFormat& format, std::span<const ListedFile> files,
-                      bool parallel, bool skips_misfits) const {
+                      bool parallel, bool skips_incompatibilitys) const {
   std::vector<formats::FilePart> parts;
   for (const ListedFile& file : files)
     std::ranges::move(format.Cut(file.info), std::back_inserter(parts));
@@ -273,11 +274,12 @@ Schema FileSet::Infer(const formats::FileFormat& format, std::span<const ListedF
     try {
       drafts[i] = format.Infer(parts[i]);
     } catch (const Error& error) {
-      if (!skips_misfits || error.Is(storage::kStorageError)) HandleReadError(parts[i].file);
+      if (!skips_incompatibilitys || error.Is(storage::kStorageError))
+        HandleReadError(parts[i].file);
     }
   };
   if (parallel) {
-    engine_.workers().ForEach(parts.size(), infer);
+    ParallelFor(parts.size(), infer);
   } else {
     for (size_t i = 0; i < parts.size(); ++i) infer(i);
   }

@@ -68,7 +68,7 @@ class FileSet {
   /// What a set of shaping options infers, from those of `files` that it can read.
   FileSchema InferWith(Options shaping, const std::string& format, const ListedFiles& files) const;
   Schema Infer(const formats::FileFormat& format, std::span<const ListedFile> files, bool parallel,
-               bool skips_misfits = false) const;
+               bool skips_incompatibilitys = false) const;
   /// Fills in `file_schema_`, listing and reading files only for what the options leave open.
   void Discover();
   /// The newest complete files, within the limits of a stream's sample, oldest first.

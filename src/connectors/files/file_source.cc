@@ -26,9 +26,9 @@ class BatchSource final : public FileSource<kernel::Source> {
 };
 
 class StreamSource final : public FileSource<dataflow::StreamSource>,
-                           public Ringer,
+                           public NotifyingSource,
                            public dataflow::RecognizesPositions,
-                           public dataflow::Surveyable {
+                           public dataflow::ReportsBacklog {
  public:
   using FileSource::FileSource;
 
@@ -39,7 +39,7 @@ class StreamSource final : public FileSource<dataflow::StreamSource>,
 
   std::unique_ptr<dataflow::StreamCursor> Open(const std::optional<dataflow::Position>& position,
                                                const std::string& folder) const override {
-    return OpenFileStream(set, position, folder, bell);
+    return OpenFileStream(set, position, folder, notifier);
   }
 
   dataflow::Kinship KinshipWith(const dataflow::Position& position,
@@ -48,7 +48,7 @@ class StreamSource final : public FileSource<dataflow::StreamSource>,
                                   folder, position);
   }
 
-  dataflow::Outlook Ahead(const std::optional<dataflow::Position>& position,
+  dataflow::Backlog Ahead(const std::optional<dataflow::Position>& position,
                           const std::string& folder) const override {
     return FilesAhead(*set, position, folder);
   }

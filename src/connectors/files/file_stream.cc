@@ -83,14 +83,14 @@ void WidenFor(const FileSet& set, const ListedFiles& files) {
   throw Error(kSchemaEvolved, "{} have wider types: {}", set.Describe(), NameSome(changes));
 }
 
-class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlogged {
+class FileCursor final : public dataflow::StreamCursor, public dataflow::ReportsOutstanding {
  public:
   FileCursor(FileSetPtr set, const std::optional<dataflow::Position>& position,
-             const std::string& folder, const std::shared_ptr<Bell>& bell)
+             const std::string& folder, const std::shared_ptr<Notifier>& notifier)
       : set_(std::move(set)),
-        watch_(bell->IsHeard() && set_->spec().local_path
+        watch_(notifier->HasListener() && set_->spec().local_path
                    ? std::make_unique<FolderWatch>(set_->engine().files(), set_->spec().local_path,
-                                                   bell)
+                                                   notifier)
                    : nullptr),
         seen_(set_->engine().files(), set_->origin(), folder,
               position.value_or(dataflow::Position())),
@@ -269,7 +269,7 @@ class FileCursor final : public dataflow::StreamCursor, public dataflow::Backlog
 
 std::unique_ptr<dataflow::StreamCursor> OpenFileStream(
     FileSetPtr set, const std::optional<dataflow::Position>& position, const std::string& folder,
-    const std::shared_ptr<Bell>& bell) {
+    const std::shared_ptr<Notifier>& notifier) {
   const std::string& history = set->spec().schema_folder;
   if (!history.empty() && !set->options().schema)
     StoreOrigin(set->engine().files(), history, set->origin());
@@ -279,7 +279,7 @@ std::unique_ptr<dataflow::StreamCursor> OpenFileStream(
       !StoreSchema(set->engine().files(), history, set->file_schema())) {
     throw Error(kSchemaEvolved, "another schema has been stored for {}", set->Describe());
   }
-  return std::make_unique<FileCursor>(std::move(set), position, folder, bell);
+  return std::make_unique<FileCursor>(std::move(set), position, folder, notifier);
 }
 
 }  // namespace headrace::connectors

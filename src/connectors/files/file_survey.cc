@@ -30,7 +30,7 @@ std::string VersionsLost(const FileSet& set, const ListedFiles& files, const See
 
 }  // namespace
 
-dataflow::Outlook FilesAhead(const FileSet& set, const std::optional<dataflow::Position>& position,
+dataflow::Backlog FilesAhead(const FileSet& set, const std::optional<dataflow::Position>& position,
                              const std::string& folder) {
   if (!position && !set.options().include_existing_files) return {.moves = true};
   const SeenFiles seen(set.engine().files(), set.origin(), folder,

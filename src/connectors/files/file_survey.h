@@ -4,13 +4,14 @@
 #include "connectors/files/file_stamp.h"
 #include "dataflow/survey.h"
 
-// What a source of files tells without reading them. A stream answers so as a dataflow::Surveyable.
+// What a source of files tells without reading them. A stream answers so as a
+// dataflow::ReportsBacklog.
 namespace headrace::connectors {
 
 /// In a stream's position, true once it has a new stamp for a file that may have changed.
 inline constexpr const char* kOverwritten = "overwritten";
 
-dataflow::Outlook FilesAhead(const FileSet& set, const std::optional<dataflow::Position>& position,
+dataflow::Backlog FilesAhead(const FileSet& set, const std::optional<dataflow::Position>& position,
                              const std::string& folder);
 std::string FilesLost(const FileSet& set, const dataflow::Position& position,
                       const std::string& folder);

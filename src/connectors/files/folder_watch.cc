@@ -28,10 +28,10 @@ bool IsNews(const inotify_event& event) {
 }  // namespace
 
 FolderWatch::FolderWatch(storage::FileSystem& files, LocalPath local_path,
-                         std::shared_ptr<Bell> bell)
+                         std::shared_ptr<Notifier> notifier)
     : files_(files),
       local_path_(std::move(local_path)),
-      bell_(std::move(bell)),
+      notifier_(std::move(notifier)),
       events_(::inotify_init1(IN_CLOEXEC)),
       stopper_(::eventfd(0, EFD_CLOEXEC)) {
   if (events_ >= 0 && stopper_ >= 0)
@@ -63,7 +63,7 @@ void FolderWatch::Listen(const std::stop_token& stop) {
     }
     const bool rings = missed_some_ || !news_.empty();
     lock.unlock();
-    if (rings) bell_->Ring();
+    if (rings) notifier_->Notify();
   }
 }
 

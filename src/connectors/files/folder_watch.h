@@ -5,7 +5,7 @@
 #include <set>
 #include <thread>
 
-#include "connectors/bell.h"
+#include "connectors/notifier.h"
 #include "storage/file_system.h"
 
 namespace headrace::connectors {
@@ -17,7 +17,7 @@ class FolderWatch {
   using LocalPath = std::function<std::optional<std::string>(const std::string&)>;
   using EntriesOf = std::function<std::vector<storage::FileInfo>(const std::string& folder)>;
 
-  FolderWatch(storage::FileSystem& files, LocalPath local_path, std::shared_ptr<Bell> bell);
+  FolderWatch(storage::FileSystem& files, LocalPath local_path, std::shared_ptr<Notifier> notifier);
   ~FolderWatch();
 
   /// Calls `walk` with a stand-in for FileSystem::List. That gives all subfolders, but of the files
@@ -44,7 +44,7 @@ class FolderWatch {
 
   storage::FileSystem& files_;
   LocalPath local_path_;
-  std::shared_ptr<Bell> bell_;
+  std::shared_ptr<Notifier> notifier_;
   /// -1 if the machine has no more watches to give.
   int events_;
   int stopper_;

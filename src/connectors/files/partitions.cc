@@ -80,7 +80,7 @@ std::optional<Value> PartitionValue(const ListedFile& file, const Field& column,
     if (auto value = ParseValue(formats::RepairUtf8(*text), column.type, zone)) return value;
   }
   throw Error("INVALID_PARTITION_VALUE", "{}: {}", file.info.path,
-              formats::MisfitProblem(column.name, column.type, *text))
+              formats::IncompatibilityProblem(column.name, column.type, *text))
       .Hint("give the column another type in `schema` or `schemaHints`");
 }
 

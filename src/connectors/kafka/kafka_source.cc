@@ -18,7 +18,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using OptionsPtr = std::shared_ptr<const SourceOptions>;
 
-class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged {
+class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOutstanding {
  public:
   Cursor(const OptionsPtr& options, const std::optional<dataflow::Position>& position)
       : options_(*options),
@@ -104,7 +104,7 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::Backlogged 
 };
 
 class Stream final : public dataflow::StreamSource,
-                     public dataflow::Surveyable,
+                     public dataflow::ReportsBacklog,
                      public dataflow::ReportsOffsets,
                      public TopicSource {
  public:
@@ -132,7 +132,7 @@ class Stream final : public dataflow::StreamSource,
     return OpenLiveReader(options_, position, columns);
   }
 
-  dataflow::Outlook Ahead(const std::optional<dataflow::Position>& position,
+  dataflow::Backlog Ahead(const std::optional<dataflow::Position>& position,
                           const std::string&) const override {
     return RecordsAhead(options_, position);
   }

@@ -13,7 +13,7 @@ Offsets Starts(Cluster& cluster, Offsets partitions) {
 
 }  // namespace
 
-dataflow::Outlook RecordsAhead(const std::shared_ptr<const SourceOptions>& options,
+dataflow::Backlog RecordsAhead(const std::shared_ptr<const SourceOptions>& options,
                                const std::optional<dataflow::Position>& position) {
   Cluster cluster(options);
   const TopicOffsets ends = cluster.Ends();

@@ -58,7 +58,8 @@ class Grower {
                         : decoder->Decode(texts.Get<std::string_view>(row), out, row, met);
     }
     const bool minds_new = evolution_ != Evolution::kRescue && evolution_ != Evolution::kNone;
-    if (stored_ && (met.unknown || met.misfit) && ((met.unknown && minds_new) || IsLearning())) {
+    if (stored_ && (met.unknown || met.incompatibility) &&
+        ((met.unknown && minds_new) || IsLearning())) {
       Grow(*decoder, texts, rows);
     }
   }

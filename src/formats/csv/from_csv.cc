@@ -39,7 +39,7 @@ class CsvTextDecoder final : public TextDecoder {
       const std::string_view cell = count < cells.size() ? cells[count] : options_.null_value;
       ++count;
       if (!SetCsvCell(cell, options_, out.child(i), row) && problem.empty()) {
-        problem = MisfitProblem(fields[i].name, fields[i].type, cell);
+        problem = IncompatibilityProblem(fields[i].name, fields[i].type, cell);
       }
     }
     return count == cells.size() ? problem : CellCountProblem(cells.size(), count);

@@ -108,7 +108,7 @@ class CsvReader final : public RecordReader {
       if (!target.column) {
         if (!target.ignored) Rescue(target.name, cell, record);
       } else if (out[*target.column] && !SetCsvCell(cell, options_, *out[*target.column], row)) {
-        Misfit(target, cell, record);
+        Incompatibility(target, cell, record);
       }
     }
     for (const size_t column : absent_) {
@@ -122,7 +122,7 @@ class CsvReader final : public RecordReader {
     if (request().rescued_wanted && cell != options_.null_value) record.rescued.AddText(name, cell);
   }
 
-  void Misfit(const Target& target, std::string_view cell, Record& record) {
+  void Incompatibility(const Target& target, std::string_view cell, Record& record) {
     if (request().schema[*target.column].type.IsNumeric() && IsAmount(cell)) {
       Notice("amount", record.line, [&] {
         return fmt::format("`{}` is NULL for {}, as {}", target.name, Excerpt(cell, 40),
@@ -131,7 +131,8 @@ class CsvReader final : public RecordReader {
     }
     if (request().rescue) return Rescue(target.name, cell, record);
     if (!record.problem.empty()) return;
-    record.problem = MisfitProblem(target.name, request().schema[*target.column].type, cell);
+    record.problem =
+        IncompatibilityProblem(target.name, request().schema[*target.column].type, cell);
   }
 
   void CheckShape(Record& record) {

@@ -180,7 +180,7 @@ Outcome JsonDecoder::SetAsText(JsonCursor start, JsonCursor& cursor, Writer& out
 Outcome JsonDecoder::Any(Node& node, JsonCursor& cursor, Writer& out, size_t row) {
   if (out.type().Is(TypeId::kVariant)) [[unlikely]] {
     if (!JsonCursor(cursor).Skip()) return Outcome::kInvalid;
-    return SetIfAny(TakeVariant(cursor), out, row) ? Outcome::kDone : Outcome::kMisfit;
+    return SetIfAny(TakeVariant(cursor), out, row) ? Outcome::kDone : Outcome::kIncompatibility;
   }
   if (cursor.AtContainer()) return Container(node, cursor, out, row);
   const JsonCursor start = cursor;
@@ -191,7 +191,8 @@ Outcome JsonDecoder::Any(Node& node, JsonCursor& cursor, Writer& out, size_t row
     return Outcome::kDone;
   }
   if (scalar.kind == Kind::kInvalid) return Outcome::kInvalid;
-  return out.type().Is(TypeId::kString) ? SetAsText(start, cursor, out, row) : Outcome::kMisfit;
+  return out.type().Is(TypeId::kString) ? SetAsText(start, cursor, out, row)
+                                        : Outcome::kIncompatibility;
 }
 
 JsonDecoder::Node* JsonDecoder::FindMember(Node& object, JsonCursor& cursor, bool& valid) {
@@ -230,9 +231,9 @@ template <class Columns>
   if (repeated) out->ClearNull(row);
   const Outcome outcome = Any(*field, cursor, *out, row);
   const bool is_rounded = std::exchange(has_rounded_, false);
-  if (outcome == Outcome::kMisfit) {
+  if (outcome == Outcome::kIncompatibility) {
     out->SetNull(row);
-    strays_.push_back({Cause::kMisfit, member, field->field});
+    strays_.push_back({Cause::kIncompatibility, member, field->field});
   } else if (is_rounded) {
     strays_.push_back({Cause::kRounded, member, field->field});
   }
@@ -302,7 +303,7 @@ Outcome JsonDecoder::List(Node& node, JsonCursor& cursor, Writer& out, size_t ro
   out.Set(row, kernel::ListEntry{first, out.element_count() - first});
   if (fits) return Outcome::kDone;
   strays_.erase(strays_.begin() + static_cast<ptrdiff_t>(strays_before), strays_.end());
-  return Outcome::kMisfit;
+  return Outcome::kIncompatibility;
 }
 
 Outcome JsonDecoder::Container(Node& node, JsonCursor& cursor, Writer& out, size_t row) {
@@ -313,7 +314,8 @@ Outcome JsonDecoder::Container(Node& node, JsonCursor& cursor, Writer& out, size
   if (out.type().Is(object ? TypeId::kMap : TypeId::kArray)) return List(node, cursor, out, row);
   const JsonCursor start = cursor;
   if (!cursor.Skip()) return Outcome::kInvalid;
-  return out.type().Is(TypeId::kString) ? SetAsText(start, cursor, out, row) : Outcome::kMisfit;
+  return out.type().Is(TypeId::kString) ? SetAsText(start, cursor, out, row)
+                                        : Outcome::kIncompatibility;
 }
 
 Outcome JsonDecoder::Decode(JsonCursor& cursor, Writer& out, size_t row) {
@@ -324,16 +326,16 @@ Outcome JsonDecoder::Decode(JsonCursor& cursor, Writer& out, size_t row) {
 Outcome JsonDecoder::DecodeFields(JsonCursor& cursor, std::span<Writer* const> columns,
                                   size_t row) {
   strays_.clear();
-  if (cursor.Peek() != '{') return cursor.Skip() ? Outcome::kMisfit : Outcome::kInvalid;
+  if (cursor.Peek() != '{') return cursor.Skip() ? Outcome::kIncompatibility : Outcome::kInvalid;
   return Object(*root_, cursor, [columns](size_t field) { return columns[field]; }, row);
 }
 
-std::string JsonDecoder::FirstMisfit() const {
+std::string JsonDecoder::FirstIncompatibility() const {
   for (const Stray& stray : strays_) {
-    if (stray.cause != Cause::kMisfit) continue;
+    if (stray.cause != Cause::kIncompatibility) continue;
     JsonCursor cursor = stray.member;
     cursor.TakeName();
-    return MisfitProblem(stray.field->name, stray.field->type, cursor.TakeVerbatim());
+    return IncompatibilityProblem(stray.field->name, stray.field->type, cursor.TakeVerbatim());
   }
   return "";
 }

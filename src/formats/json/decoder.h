@@ -19,13 +19,13 @@ class JsonDecoder {
  public:
   enum class Outcome {
     kDone,
-    kMisfit,   ///< Valid, but no struct field took the blame for what does not fit.
-    kInvalid,  ///< Not JSON as it stands.
+    kIncompatibility,  ///< Valid, but no struct field took the blame for what does not fit.
+    kInvalid,          ///< Not JSON as it stands.
   };
 
   /// A member that reached no column, or reached it rounded.
   struct Stray {
-    enum class Cause { kUnknown, kOtherCase, kMisfit, kRounded };
+    enum class Cause { kUnknown, kOtherCase, kIncompatibility, kRounded };
     Cause cause;
     JsonCursor member;
     /// The field that it came close to, unless it is unknown.
@@ -51,7 +51,7 @@ class JsonDecoder {
   /// Those of the last value, in order.
   std::span<const Stray> strays() const { return strays_; }
   /// What is wrong with the first stray that does not fit, or empty.
-  std::string FirstMisfit() const;
+  std::string FirstIncompatibility() const;
 
  private:
   struct Node;

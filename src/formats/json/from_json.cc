@@ -42,7 +42,7 @@ class JsonTextDecoder final : public TextDecoder {
 
  private:
   Outcome Read(JsonCursor cursor, kernel::ColumnWriter& out, size_t row) {
-    if (!cursor.AtContainer()) return cursor.Skip() ? Outcome::kMisfit : Outcome::kInvalid;
+    if (!cursor.AtContainer()) return cursor.Skip() ? Outcome::kIncompatibility : Outcome::kInvalid;
     if (!wraps_objects_ || cursor.Peek() != '{') return decoder_.Decode(cursor, out, row);
     JsonCursor end = cursor;
     if (!end.Skip()) return Outcome::kInvalid;
@@ -51,8 +51,9 @@ class JsonTextDecoder final : public TextDecoder {
   }
 
   std::string Problem(Outcome outcome) const {
-    if (outcome == Outcome::kDone) return decoder_.FirstMisfit();
-    return outcome == Outcome::kMisfit ? "it does not fit the schema" : "it is not valid JSON";
+    if (outcome == Outcome::kDone) return decoder_.FirstIncompatibility();
+    return outcome == Outcome::kIncompatibility ? "it does not fit the schema"
+                                                : "it is not valid JSON";
   }
 
   /// A malformed struct is one of NULLs; a malformed array or map is NULL.

@@ -42,10 +42,11 @@ std::string GrowingJsonDecoder::Read(std::string_view text, size_t row) {
   }
   if (outcome != Outcome::kDone) {
     each_column(&kernel::ColumnWriter::SetNull);
-    return outcome == Outcome::kMisfit ? "it does not fit the schema" : "it is not valid JSON";
+    return outcome == Outcome::kIncompatibility ? "it does not fit the schema"
+                                                : "it is not valid JSON";
   }
   if (decoder_.strays().empty()) return "";
-  if (!shape_.rescues) return decoder_.FirstMisfit();
+  if (!shape_.rescues) return decoder_.FirstIncompatibility();
   std::vector<const char*> chosen;
   for (const JsonDecoder::Stray& stray : decoder_.strays())
     chosen.push_back(stray.member.position());
@@ -69,7 +70,7 @@ void GrowingJsonDecoder::Decode(std::string_view text, kernel::ColumnWriter& out
   }
   if (shape_.rescues) rescued_.MoveTo(out.child(columns_.size()), row, "");
   for (const JsonDecoder::Stray& stray : decoder_.strays())
-    (stray.cause == JsonDecoder::Stray::Cause::kUnknown ? met.unknown : met.misfit) = true;
+    (stray.cause == JsonDecoder::Stray::Cause::kUnknown ? met.unknown : met.incompatibility) = true;
 }
 
 DataType GrowingJsonDecoder::Infer(const kernel::ColumnView& texts, size_t rows, bool of_arrays,

@@ -26,7 +26,7 @@ class GrowingJsonDecoder {
   /// Whether any text had fields beyond the shape, and values that do not fit it.
   struct Met {
     bool unknown = false;
-    bool misfit = false;
+    bool incompatibility = false;
   };
   void Decode(std::string_view text, kernel::ColumnWriter& out, size_t row, Met& met);
 

@@ -36,7 +36,7 @@ class JsonReader final : public RecordReader {
     if (outcome != Outcome::kDone) [[unlikely]] {
       ForEachColumn(&kernel::ColumnWriter::SetNull, row);
       record.problem =
-          outcome == Outcome::kMisfit ? "it is not a JSON object" : "it is not valid JSON";
+          outcome == Outcome::kIncompatibility ? "it is not a JSON object" : "it is not valid JSON";
       if (IsCutShort(record.text, rules_.options.dialect)) record.hint = kMultiLineHint;
     } else if (!decoder_.strays().empty()) {
       HandleStrays(start, record);
@@ -71,7 +71,7 @@ class JsonReader final : public RecordReader {
       Rescue(start, record);
       if (request().rescue) return;
     }
-    record.problem = decoder_.FirstMisfit();
+    record.problem = decoder_.FirstIncompatibility();
     for (const JsonDecoder::Stray& stray : decoder_.strays()) {
       if (stray.cause != Cause::kOtherCase) continue;
       Notice("case", record.line, [&] {

@@ -67,7 +67,7 @@ void XmlDecoder::RescueAttributes(const XmlMember& member) {
 template <class Columns>
 bool XmlDecoder::Fields(Node& node, const XmlMember& holder, Columns column_of, size_t row) {
   const bool rescues = strays_ == Strays::kRescue;
-  // As in Spark, a misfit that ends the record takes the member that holds it along.
+  // As in Spark, a incompatibility that ends the record takes the member that holds it along.
   const Node* cut_short = nullptr;
   const auto read = [&](const XmlMember& member) {
     const auto match = node.names.Find(member.name);
@@ -142,13 +142,14 @@ bool XmlDecoder::Scalar(const XmlMember& member, Writer& out, size_t row) {
   const bool fits = is_null || SetFromText(text, options_.times, out, row);
   if (is_null || !fits) out.SetNull(row);
   if (fits) return RescueAttributes(member), true;
-  if (first_misfit_.empty()) first_misfit_ = MisfitProblem(member.name, out.type(), text);
+  if (first_incompatibility_.empty())
+    first_incompatibility_ = IncompatibilityProblem(member.name, out.type(), text);
   Rescue(member);
   return strays_ != Strays::kEndRecord;
 }
 
 void XmlDecoder::Decode(pugi::xml_node element, std::span<Writer* const> columns, size_t row) {
-  first_misfit_.clear();
+  first_incompatibility_.clear();
   met_unknown_ = false;
   rescued_.clear();
   Fields(*root_, {"", element}, [columns](size_t i) { return columns[i]; }, row);

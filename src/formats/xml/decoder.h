@@ -24,7 +24,7 @@ class XmlDecoder {
   void Decode(pugi::xml_node element, std::span<kernel::ColumnWriter* const> columns, size_t row);
 
   /// Of the last element: what is wrong with the first value that does not fit, or empty.
-  const std::string& first_misfit() const { return first_misfit_; }
+  const std::string& first_incompatibility() const { return first_incompatibility_; }
   /// Whether it had a member for which there is no field.
   bool met_unknown() const { return met_unknown_; }
 
@@ -53,7 +53,7 @@ class XmlDecoder {
   std::unique_ptr<Node> root_;
   std::vector<std::string_view> path_;
   std::string buffer_;
-  std::string first_misfit_;
+  std::string first_incompatibility_;
   bool met_unknown_ = false;
   std::vector<Rescued> rescued_;
 };

@@ -76,7 +76,7 @@ class XmlReader final : public RecordReader {
       inference.Add(element);
       request().on_new_fields(XmlInference::Settle(inference.Draft(), rules_.options));
     }
-    if (element && !request().rescue) record.problem = decoder_.first_misfit();
+    if (element && !request().rescue) record.problem = decoder_.first_incompatibility();
     if (decoder_.rescued().empty()) return true;
     const std::string json =
         AsJson(decoder_.rescued(), request()).dump(-1, ' ', false, Json::error_handler_t::replace);

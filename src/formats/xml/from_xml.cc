@@ -22,7 +22,7 @@ class XmlTextDecoder final : public TextDecoder {
       columns_[i] = i == corrupt_column_ ? nullptr : &out.child(i);
     decoder_.Decode(problem.empty() ? document_.document_element() : pugi::xml_node(), columns_,
                     row);
-    if (problem.empty()) problem = decoder_.first_misfit();
+    if (problem.empty()) problem = decoder_.first_incompatibility();
     if (!problem.empty() && options_.mode == ParseMode::kFailFast) {
       throw MalformedRecord(text, problem);
     }

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "functions/aggregates/nodes.h"
+#include "functions/binding/aggregate_nodes.h"
 #include "functions/binding/function.h"
 #include "functions/coercion.h"
 #include "functions/collections/elements.h"

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "functions/aggregates/nodes.h"
+#include "functions/binding/aggregate_nodes.h"
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
 #include "functions/collections/elements.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 namespace {

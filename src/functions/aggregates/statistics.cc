@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "functions/aggregates/nodes.h"
+#include "functions/binding/aggregate_nodes.h"
 #include "functions/binding/function.h"
 
 namespace headrace::functions {

@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "functions/aggregates/nodes.h"
+#include "functions/binding/aggregate_nodes.h"
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
 #include "functions/coercion.h"
+#include "functions/implicit_casts.h"
 #include "functions/numbers/decimal_arithmetic.h"
 #include "types/decimal.h"
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 #include "functions/literals.h"
 #include "types/number_text.h"
 #include "types/text_scanner.h"

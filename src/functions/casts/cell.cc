@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 
-#include "functions/variants/casts.h"
+#include "functions/casts/variant.h"
 #include "types/interval_text.h"
 
 namespace headrace::functions {

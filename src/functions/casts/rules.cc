@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "functions/cast.h"
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 namespace {

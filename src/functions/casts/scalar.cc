@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "functions/casts/implicit.h"
-#include "functions/text/utf8.h"
+#include "functions/code_points.h"
+#include "functions/implicit_casts.h"
 #include "types/calendar.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"

@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "functions/casts/cell.h"
-#include "functions/casts/implicit.h"
 #include "functions/coercion.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 

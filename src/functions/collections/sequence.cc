@@ -1,5 +1,5 @@
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 #include "functions/time/shift.h"
 
 namespace headrace::functions {

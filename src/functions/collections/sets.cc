@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
 #include "functions/collections/elements.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 namespace {

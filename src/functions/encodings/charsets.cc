@@ -1,7 +1,7 @@
 #include <unicode/ucnv.h>
 
 #include "functions/binding/function.h"
-#include "functions/text/utf8.h"
+#include "functions/code_points.h"
 
 namespace headrace::functions {
 namespace {

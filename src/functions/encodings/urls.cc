@@ -2,9 +2,9 @@
 
 #include "functions/binding/function.h"
 #include "functions/binding/reuse.h"
+#include "functions/code_points.h"
 #include "functions/patterns/regex.h"
 #include "functions/text/hex.h"
-#include "functions/text/utf8.h"
 #include "types/text_scanner.h"
 
 namespace headrace::functions {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
+#include "functions/binding/constant_arguments.h"
 #include "functions/binding/function.h"
 #include "functions/numbers/digits.h"
-#include "functions/semistructured/arguments.h"
 #include "types/number_text.h"
 #include "types/text_scanner.h"
 

@@ -3,7 +3,7 @@
 #include <numbers>
 
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
 #include "functions/casts/scalar.h"
+#include "functions/implicit_casts.h"
 #include "types/decimal.h"
 
 namespace headrace::functions {

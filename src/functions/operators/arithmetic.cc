@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 #include "functions/operators/operands.h"
 #include "functions/operators/time_arithmetic.h"
 

@@ -1,7 +1,7 @@
 #include "functions/operators/operands.h"
 
-#include "functions/casts/implicit.h"
 #include "functions/coercion.h"
+#include "functions/implicit_casts.h"
 
 namespace headrace::functions {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "functions/casts/implicit.h"
 #include "functions/casts/scalar.h"
+#include "functions/implicit_casts.h"
 #include "functions/operators/operands.h"
 #include "functions/time/shift.h"
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "functions/code_points.h"
 #include "functions/text/hex.h"
-#include "functions/text/utf8.h"
 #include "types/text_scanner.h"
 
 namespace headrace::functions {

@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "functions/binding/function.h"
-#include "functions/text/utf8.h"
+#include "functions/code_points.h"
 
 namespace headrace::functions {
 namespace {

@@ -6,8 +6,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "functions/code_points.h"
 #include "functions/patterns/java_syntax.h"
-#include "functions/text/utf8.h"
 
 namespace headrace::functions {
 namespace {

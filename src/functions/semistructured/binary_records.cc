@@ -2,8 +2,8 @@
 
 #include "formats/avro/codec.h"
 #include "formats/protobuf/codec.h"
+#include "functions/binding/constant_arguments.h"
 #include "functions/binding/function.h"
-#include "functions/semistructured/arguments.h"
 
 namespace headrace::functions {
 namespace {

@@ -1,8 +1,8 @@
 #include "formats/json/index.h"
 #include "formats/json/reprint.h"
+#include "functions/binding/constant_arguments.h"
 #include "functions/binding/function.h"
 #include "functions/binding/reuse.h"
-#include "functions/semistructured/arguments.h"
 #include "functions/semistructured/path.h"
 
 namespace headrace::functions {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "functions/binding/call.h"
-#include "functions/text/utf8.h"
+#include "functions/code_points.h"
 
 namespace headrace::functions {
 namespace {

@@ -1,8 +1,8 @@
 #include "formats/from_text.h"
 #include "formats/json_writer.h"
+#include "functions/binding/constant_arguments.h"
 #include "functions/binding/function.h"
 #include "functions/binding/reuse.h"
-#include "functions/semistructured/arguments.h"
 
 namespace headrace::functions {
 namespace {

@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
+#include "functions/code_points.h"
+#include "functions/implicit_casts.h"
 #include "functions/numbers/digits.h"
-#include "functions/text/utf8.h"
 #include "types/text_scanner.h"
 #include "types/value_text.h"
 

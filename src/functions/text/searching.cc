@@ -2,7 +2,7 @@
 #include <numeric>
 
 #include "functions/binding/function.h"
-#include "functions/text/utf8.h"
+#include "functions/code_points.h"
 #include "types/text_scanner.h"
 
 namespace headrace::functions {

@@ -3,7 +3,7 @@
 
 #include "functions/binding/function.h"
 #include "functions/binding/reuse.h"
-#include "functions/text/utf8.h"
+#include "functions/code_points.h"
 
 // Functions that go by Unicode's kinds of character.
 namespace headrace::functions {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "functions/binding/function.h"
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 #include "functions/time/shift.h"
 #include "types/interval_text.h"
 #include "types/pattern_program.h"

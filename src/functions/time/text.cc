@@ -1,7 +1,7 @@
 #include "functions/binding/function.h"
 #include "functions/binding/reuse.h"
 
-#include "functions/casts/implicit.h"
+#include "functions/implicit_casts.h"
 #include "functions/time/shift.h"
 #include "types/datetime_pattern.h"
 

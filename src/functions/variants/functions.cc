@@ -2,12 +2,12 @@
 
 #include "formats/json/index.h"
 #include "formats/json/variant.h"
+#include "functions/binding/constant_arguments.h"
 #include "functions/binding/function.h"
 #include "functions/binding/reuse.h"
 #include "functions/cast.h"
-#include "functions/semistructured/arguments.h"
+#include "functions/casts/variant.h"
 #include "functions/semistructured/path.h"
-#include "functions/variants/casts.h"
 #include "sql/parser.h"
 
 namespace headrace::functions {

@@ -1,6 +1,6 @@
 #include "formats/xml/options.h"
+#include "functions/binding/constant_arguments.h"
 #include "functions/binding/function.h"
-#include "functions/semistructured/arguments.h"
 #include "functions/semistructured/value_writer.h"
 
 namespace headrace::functions {

@@ -9,6 +9,7 @@
 namespace headrace::pipeline {
 namespace {
 
+using warehouse::Warehouse;
 using Action = DatasetForecast::Action;
 using Kind = Dataset::Kind;
 

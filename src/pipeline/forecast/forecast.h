@@ -55,6 +55,7 @@ struct Forecast {
   std::vector<Error> errors;
 };
 
-Forecast Foresee(Warehouse& warehouse, const Definition& definition, const Selection& selection);
+Forecast Foresee(warehouse::Warehouse& warehouse, const Definition& definition,
+                 const Selection& selection);
 
 }  // namespace headrace::pipeline

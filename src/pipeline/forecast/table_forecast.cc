@@ -4,8 +4,8 @@
 
 #include "base/query_clock.h"
 #include "connectors/delta/delta_source.h"
-#include "dataflow/changes/consequences.h"
-#include "dataflow/changes/fit.h"
+#include "dataflow/checkpoint/consequences.h"
+#include "dataflow/checkpoint/fit.h"
 #include "dataflow/survey.h"
 #include "delta/row_difference.h"
 #include "pipeline/graph/stored_columns.h"
@@ -18,6 +18,7 @@
 namespace headrace::pipeline {
 namespace {
 
+using incremental::HelperTables;
 using Action = DatasetForecast::Action;
 using Reading = DatasetForecast::Reading;
 
@@ -95,10 +96,12 @@ class Forecaster {
   void AddIngestedKeys() {
     if (!table_.definition.table.properties.Has(kIngestedFrom)) return;
     const HelperTables helpers(table_.log->engine(), *table_.stored, table_.generation);
-    const std::string misfit = MisfitOf(*table_.flows[0], *table_.stored, helpers);
-    if (misfit.empty()) return;
-    if (!IsRefreshDue(table_)) return Obstruct(misfit);
-    Raise(Action::kFullRefresh, misfit + "; its auto_full_refresh_policy allows a full refresh");
+    const std::string incompatibility =
+        IncompatibilityOf(*table_.flows[0], *table_.stored, helpers);
+    if (incompatibility.empty()) return;
+    if (!IsRefreshDue(table_)) return Obstruct(incompatibility);
+    Raise(Action::kFullRefresh,
+          incompatibility + "; its auto_full_refresh_policy allows a full refresh");
   }
 
   void AddRedefinition() {
@@ -218,10 +221,10 @@ class Forecaster {
     const dataflow::StateFit fit = FitOf(state, plan);
     std::ranges::move(ConsequencesOf(state, plan, flow.query.schema),
                       std::back_inserter(result_.state));
-    if (!fit.misfit.empty()) {
+    if (!fit.incompatibility.empty()) {
       result_.commits = true;
       result_.changes_rows |= flow.overwrites;
-      Raise(Action::kEvolves, fit.misfit);
+      Raise(Action::kEvolves, fit.incompatibility);
     }
     for (const dataflow::StreamState::Operator& op : state.operators) {
       if (op.first_timer_millis > QueryMicros() / 1000) continue;
@@ -233,21 +236,21 @@ class Forecaster {
 
   void AddStream(const Flow& flow, const std::string& key, const dataflow::StreamSource& source,
                  const std::optional<dataflow::Position>& position) {
-    const auto* survey = dynamic_cast<const dataflow::Surveyable*>(&source);
+    const auto* survey = dynamic_cast<const dataflow::ReportsBacklog*>(&source);
     const std::string name = source.Describe();
-    dataflow::Outlook outlook;
+    dataflow::Backlog backlog;
     bool is_known = survey;
     try {
       if (survey)
-        outlook = survey->Ahead(position, dataflow::SourceFolder(flow.CheckpointFolder(), key));
+        backlog = survey->Ahead(position, dataflow::SourceFolder(flow.CheckpointFolder(), key));
     } catch (const Error& error) {
       is_known = false;
       result_.warnings.push_back(fmt::format("{} cannot be read: {}", name, error.message()));
     }
     if (!survey && table_.reset && !table_.ledger)
       result_.reasons.push_back(fmt::format("whether {} still holds all is not known", name));
-    if (!outlook.obstacle.empty()) return Obstruct(outlook.obstacle);
-    result_.commits |= outlook.moves;
+    if (!backlog.obstacle.empty()) return Obstruct(backlog.obstacle);
+    result_.commits |= backlog.moves;
     result_.is_blind |= !is_known;
 
     const auto* upstream = Upstream(flow, source);
@@ -255,16 +258,16 @@ class Forecaster {
     if (upstream && position) {
       const std::string& label = upstream->first->label;
       result_.commits |= upstream->second.commits;
-      if (upstream->second.rewrites && outlook.needs_appends)
+      if (upstream->second.rewrites && backlog.needs_appends)
         return Obstruct(fmt::format("it streams from {}, whose rows are all replaced", label));
     }
-    if (is_known && !gains && outlook.unread.empty()) return;
+    if (is_known && !gains && backlog.unread.empty()) return;
     Raise(Action::kIncremental);
     result_.changes_rows = true;
-    if (gains) outlook = {};
-    result_.reads.push_back({name, outlook.unread, outlook.rows, outlook.bytes});
-    if (outlook.unread.empty()) return;
-    result_.news += fmt::format("{} {} {} {}\n", key, outlook.unread, outlook.bytes.value_or(0),
+    if (gains) backlog = {};
+    result_.reads.push_back({name, backlog.unread, backlog.rows, backlog.bytes});
+    if (backlog.unread.empty()) return;
+    result_.news += fmt::format("{} {} {} {}\n", key, backlog.unread, backlog.bytes.value_or(0),
                                 position ? position->json + JoinText(position->files, " ") : "");
   }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 
 namespace headrace::pipeline {
 namespace {

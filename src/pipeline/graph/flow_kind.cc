@@ -1,13 +1,14 @@
 #include "pipeline/graph/flow_kind.h"
 
-#include "dataflow/wiring.h"
+#include "dataflow/runtime/wiring.h"
+#include "incremental/views/view_plan.h"
 #include "pipeline/graph/flow_columns.h"
-#include "pipeline/views/view_plan.h"
 
 namespace headrace::pipeline {
 namespace {
 
 using dataflow::OutputMode;
+using incremental::ViewPlan;
 using Kind = Dataset::Kind;
 
 OutputMode ModeOf(const Flow& flow) {

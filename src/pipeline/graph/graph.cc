@@ -4,15 +4,21 @@
 
 #include "pipeline/graph/locations.h"
 #include "pipeline/graph/sinks.h"
-#include "pipeline/quarantine/quarantine_log.h"
 #include "sql/parser.h"
 #include "storage/overlap.h"
+#include "warehouse/generation.h"
+#include "warehouse/quarantine_log.h"
 
 namespace headrace::pipeline {
 namespace {
 
 using catalog::Relation;
 using catalog::TableName;
+using warehouse::HasQuarantine;
+using warehouse::kGenerationApp;
+using warehouse::PathUnder;
+using warehouse::Scope;
+using warehouse::Warehouse;
 using Kind = Dataset::Kind;
 
 TableName TemporaryName(const std::string& name) { return {{"", ""}, Lower(name)}; }
@@ -64,12 +70,10 @@ std::string CheckpointFolder(const Dataset& table, int64_t generation, const std
                      generation, storage::PathSegment(flow));
 }
 
-std::string Flow::AppId() const {
-  return AppIdPrefix(target, target.generation) + name.Within(target.name.parent);
-}
+std::string Flow::AppId() const { return AppIdPrefix(target, target.generation) + NameInTable(); }
 
 std::string Flow::CheckpointFolder() const {
-  return pipeline::CheckpointFolder(target, target.generation, name.Within(target.name.parent));
+  return pipeline::CheckpointFolder(target, target.generation, NameInTable());
 }
 
 Relation RelationOf(const Dataset& dataset, const Project& project) {

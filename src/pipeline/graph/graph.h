@@ -7,15 +7,15 @@
 #include <string>
 #include <vector>
 
-#include "dataflow/stream_state.h"
+#include "dataflow/checkpoint/stream_state.h"
 #include "delta/definition.h"
-#include "pipeline/cdc/change_plan.h"
-#include "pipeline/changes/helper_tables.h"
+#include "incremental/cdc/change_plan.h"
+#include "incremental/changes/helper_tables.h"
 #include "pipeline/definition.h"
-#include "pipeline/graph/quality.h"
 #include "pipeline/graph/trigger.h"
-#include "pipeline/warehouse/access_checks.h"
-#include "pipeline/warehouse/write_rules.h"
+#include "warehouse/access_checks.h"
+#include "warehouse/quality.h"
+#include "warehouse/write_rules.h"
 
 namespace headrace::pipeline {
 
@@ -93,6 +93,12 @@ struct Flow {
         target(into),
         quality(label) {}
 
+  /// Whether each of its commits takes the place of all rows.
+  bool ReplacesAllRows() const {
+    return overwrites || target.kind == Dataset::Kind::kMaterializedView;
+  }
+  /// Its name within its table's schema.
+  std::string NameInTable() const { return name.Within(target.name.parent); }
   /// What its checkpoint is kept under: the same until a full refresh.
   std::string AppId() const;
   std::string CheckpointFolder() const;
@@ -101,14 +107,14 @@ struct Flow {
   catalog::TableName name;
   std::string label;
   Dataset& target;
-  Quality quality;
+  warehouse::Quality quality;
 
   // Once it is resolved.
   plan::ResolvedQuery query;
-  kernel::ExprPtr gate;               ///< Of the target's expectations; null if it has none.
-  std::optional<ChangePlan> changes;  ///< Of an AUTO CDC flow.
+  kernel::ExprPtr gate;  ///< Of the target's expectations; null if it has none.
+  std::optional<incremental::ChangePlan> changes;  ///< Of an AUTO CDC flow.
   std::optional<ReplaceRule> replaces;
-  std::optional<WriteRules> rules;
+  std::optional<warehouse::WriteRules> rules;
   Trigger trigger;
   dataflow::OutputMode mode = dataflow::OutputMode::kTable;
   /// Whether each epoch of its stream takes the place of all rows.
@@ -116,7 +122,7 @@ struct Flow {
   dataflow::SinkOpener open_sink;  ///< If its target takes rows as they come.
   /// The pipeline's datasets that it reads, through views too.
   std::set<Dataset*> inputs;
-  AccessChecks access;
+  warehouse::AccessChecks access;
 
   /// Once it is matched with its checkpoint.
   std::vector<dataflow::StreamInput> streams;
@@ -145,14 +151,14 @@ struct Selection {
 class Graph {
  public:
   /// Without `resets`, the tables of a full refresh count as reset already.
-  Graph(Warehouse& warehouse, const Definition& definition, const Selection& selection,
+  Graph(warehouse::Warehouse& warehouse, const Definition& definition, const Selection& selection,
         bool resets);
   Graph(const Graph&) = delete;
 
   /// The dataset that a query reads under `name` in `scope`, or null.
-  Dataset* Find(const sql::Name& name, const Scope& scope);
+  Dataset* Find(const sql::Name& name, const warehouse::Scope& scope);
 
-  Warehouse& warehouse;
+  warehouse::Warehouse& warehouse;
   const Project& project;
   const Selection asked;
   std::deque<Dataset> datasets;

@@ -7,6 +7,7 @@ namespace headrace::pipeline {
 namespace {
 
 using catalog::Relation;
+using warehouse::Warehouse;
 
 /// The same for each spelling of a folder.
 std::string PlaceOf(const Warehouse& warehouse, const std::string& root) {

@@ -2,7 +2,7 @@
 
 namespace headrace::pipeline {
 
-std::string EngineMisfit(const dataflow::StreamState& state, const Project& project) {
+std::string EngineIncompatibility(const dataflow::StreamState& state, const Project& project) {
   if (state.operators.empty()) return "";
   const dataflow::Traits& traits = state.operators[0].traits;
   const std::string was = traits.contains(kEngineTrait) ? traits.at(kEngineTrait) : "Headrace";

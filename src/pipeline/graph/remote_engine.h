@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/stream_state.h"
+#include "dataflow/checkpoint/stream_state.h"
 #include "pipeline/graph/graph.h"
 
 namespace headrace::pipeline {
@@ -26,6 +26,6 @@ class RemoteEngine {
 
 /// Each engine keeps the state of streams in its own form. Why `state` is of no use to the engine
 /// of `project`; empty if it is.
-std::string EngineMisfit(const dataflow::StreamState& state, const Project& project);
+std::string EngineIncompatibility(const dataflow::StreamState& state, const Project& project);
 
 }  // namespace headrace::pipeline

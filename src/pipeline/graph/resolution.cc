@@ -5,19 +5,29 @@
 #include "base/log.h"
 #include "connectors/delta/delta_source.h"
 #include "connectors/files/schema_changes.h"
-#include "pipeline/cdc/snapshot_series.h"
+#include "incremental/cdc/snapshot_series.h"
 #include "pipeline/graph/actions.h"
 #include "pipeline/graph/flow_kind.h"
 #include "pipeline/graph/remote_engine.h"
 #include "pipeline/graph/stand_ins.h"
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/graph/table_plan.h"
-#include "pipeline/quarantine/reading.h"
-#include "pipeline/warehouse/policies.h"
+#include "warehouse/policies.h"
+#include "warehouse/quarantine_reading.h"
 
 namespace headrace::pipeline {
 namespace {
 
+using incremental::SnapshotSeries;
+using warehouse::AccessChecks;
+using warehouse::DeclaredPolicies;
+using warehouse::kQuarantineFunction;
+using warehouse::NamesPath;
+using warehouse::PlannedQuarantine;
+using warehouse::Quality;
+using warehouse::ReadQuarantine;
+using warehouse::Scope;
+using warehouse::WarehouseEnvironment;
 using Kind = Dataset::Kind;
 
 /// Thrown through a query that reads a dataset whose own fault is known.
@@ -290,11 +300,14 @@ void Resolution::ResolveTable(Dataset& table) {
     }
   };
   each_flow([&](Flow& flow, Environment& environment) {
+    const FlowDefinition& written = flow.definition;
+    const auto* clauses = std::get_if<sql::ChangeCapture>(&written.mode);
     const auto series =
-        SnapshotSeries::Resolve(flow.definition, environment, table.stored, table.generation);
+        SnapshotSeries::Resolve({written.scope, written.query, clauses, written.snapshots},
+                                environment, table.stored, table.generation);
     flow.query = series ? series->query()
                         : plan::ResolveQuery(*flow.definition.query(environment), environment);
-    if (const auto* clauses = std::get_if<sql::ChangeCapture>(&flow.definition.mode)) {
+    if (clauses) {
       flow.changes.emplace(*clauses, flow.query, environment, series);
     }
     CheckFlowKind(flow);

@@ -4,16 +4,26 @@
 
 #include "connectors/kafka/kafka_sink.h"
 #include "delta/features.h"
-#include "pipeline/warehouse/evolution.h"
-#include "pipeline/warehouse/stream_listing.h"
-#include "pipeline/warehouse/table_definition.h"
-#include "pipeline/warehouse/write_options.h"
 #include "sql/parser.h"
+#include "warehouse/evolution.h"
+#include "warehouse/generation.h"
+#include "warehouse/stream_listing.h"
+#include "warehouse/table_definition.h"
+#include "warehouse/write_options.h"
 
 namespace headrace::pipeline {
 namespace {
 
 using catalog::Relation;
+using warehouse::AddDefaultProperties;
+using warehouse::CheckTakes;
+using warehouse::CheckWriteOptions;
+using warehouse::Evolve;
+using warehouse::kGenerationApp;
+using warehouse::MergesSchema;
+using warehouse::PathUnder;
+using warehouse::RefuseUnderStream;
+using warehouse::Scope;
 
 delta::LogPtr DeltaTableOf(Dataset& sink, Graph& graph) {
   const Scope& scope = sink.definition.scope;

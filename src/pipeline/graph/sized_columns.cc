@@ -4,12 +4,15 @@
 
 #include "base/log.h"
 #include "pipeline/graph/stored_columns.h"
-#include "pipeline/warehouse/row_checks.h"
-#include "pipeline/warehouse/string_lengths.h"
 #include "sql/parser.h"
+#include "warehouse/row_checks.h"
+#include "warehouse/string_lengths.h"
 
 namespace headrace::pipeline {
 namespace {
+
+using warehouse::FitsSql;
+using warehouse::HoldsForAllRows;
 
 /// The n, if every flow gives the column as CHAR(n); else -1.
 int64_t GivenCharLength(const Dataset& table, const std::string& column) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/warehouse/environment.h"
+#include "warehouse/environment.h"
 
 namespace headrace::pipeline {
 
@@ -12,9 +12,9 @@ class StandIns {
 
   /// For format.`path`.
   virtual kernel::SourcePtr ForPath(const plan::TableRequest& request,
-                                    WarehouseEnvironment& environment) = 0;
+                                    warehouse::WarehouseEnvironment& environment) = 0;
   virtual kernel::SourcePtr ForFunction(const plan::TableFunctionRequest& request,
-                                        WarehouseEnvironment& environment) = 0;
+                                        warehouse::WarehouseEnvironment& environment) = 0;
 };
 
 }  // namespace headrace::pipeline

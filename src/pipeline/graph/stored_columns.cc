@@ -4,12 +4,14 @@
 
 #include "delta/column_mapping.h"
 #include "delta/properties.h"
-#include "pipeline/warehouse/evolution.h"
 #include "types/merge.h"
 #include "types/schema_change.h"
+#include "warehouse/evolution.h"
 
 namespace headrace::pipeline {
 namespace {
+
+using warehouse::Evolve;
 
 /// Names as SQL quotes them, each followed by a semicolon.
 constexpr const char* kInactive = "pipelines.inactiveColumns";

@@ -4,19 +4,35 @@
 
 #include "delta/features.h"
 #include "functions/coercion.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 #include "pipeline/graph/flow_columns.h"
+#include "pipeline/graph/quarantine_rules.h"
 #include "pipeline/graph/sinks.h"
 #include "pipeline/graph/sized_columns.h"
 #include "pipeline/graph/stored_columns.h"
-#include "pipeline/quarantine/quarantine.h"
-#include "pipeline/warehouse/policies.h"
-#include "pipeline/warehouse/table_definition.h"
 #include "types/merge.h"
+#include "warehouse/generation.h"
+#include "warehouse/policies.h"
+#include "warehouse/quarantine_log.h"
+#include "warehouse/table_definition.h"
 
 namespace headrace::pipeline {
 namespace {
 
+using incremental::ChangePlan;
+using incremental::kEndColumn;
+using incremental::kStartColumn;
+using incremental::ScanOf;
+using warehouse::AddDefaultProperties;
+using warehouse::CheckPolicies;
+using warehouse::DeclaredPolicies;
+using warehouse::DeclaresSchema;
+using warehouse::DeltaDefinition;
+using warehouse::HasQuarantine;
+using warehouse::kGenerationApp;
+using warehouse::Scope;
+using warehouse::StorableSchema;
+using warehouse::WarehouseEnvironment;
 using Kind = Dataset::Kind;
 
 Schema ColumnsOf(const Flow& flow) {
@@ -114,7 +130,7 @@ void BindFlow(Flow& flow, plan::Environment& environment) {
     throw Unsupported("an identity column in a table with AUTO CDC or with several flows");
   }
   flow.replaces = ReplaceRuleOf(flow, environment);
-  if (HasQuarantine(table.wanted.properties) || table.replays) Quarantine::Check(flow);
+  if (HasQuarantine(table.wanted.properties) || table.replays) CheckQuarantine(flow);
   flow.rules.emplace(flow.changes ? BindChanges(flow, environment.settings()) : flow.query,
                      table.planned.metadata, environment);
 }

@@ -7,10 +7,12 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "dataflow/lineage.h"
+#include "dataflow/plan/lineage.h"
 
 namespace headrace::pipeline {
 namespace {
+
+using warehouse::Warehouse;
 
 namespace fs = std::filesystem;
 

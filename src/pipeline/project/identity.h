@@ -9,9 +9,10 @@ namespace headrace::pipeline {
 
 /// Gives a project that has no name of its own the one that it has in `warehouse`. It writes
 /// nothing.
-void Identify(Project& project, Warehouse& warehouse);
+void Identify(Project& project, warehouse::Warehouse& warehouse);
 
 /// Records where the project lies, if it was loaded from a folder.
-void RecordProject(const Project& project, const Warehouse& warehouse, catalog::NamesEditor& names);
+void RecordProject(const Project& project, const warehouse::Warehouse& warehouse,
+                   catalog::NamesEditor& names);
 
 }  // namespace headrace::pipeline

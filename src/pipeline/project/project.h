@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "pipeline/warehouse/environment.h"
+#include "warehouse/environment.h"
 
 namespace headrace::pipeline {
 
@@ -16,7 +16,7 @@ struct Project {
   /// Its identity in the warehouse.
   std::string name;
   /// As at the start of each source file.
-  Scope scope;
+  warehouse::Scope scope;
   /// Paths, in order, each once.
   std::vector<std::string> sources;
   /// Whether failures are retried.

@@ -2,28 +2,53 @@
 #include <numeric>
 
 #include "base/scheduler.h"
-#include "dataflow/epoch.h"
-#include "dataflow/plans.h"
+#include "base/vectors.h"
+#include "dataflow/operators/plans.h"
+#include "dataflow/runtime/epoch.h"
 #include "delta/partition_values.h"
 #include "delta/row_changes.h"
 #include "delta/skipping.h"
-#include "pipeline/cdc/event_folder.h"
-#include "pipeline/cdc/settled_events.h"
-#include "pipeline/cdc/snapshot_series.h"
-#include "pipeline/changes/helper_tables.h"
-#include "pipeline/changes/narrowing.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/cdc/cdc_merger.h"
+#include "incremental/cdc/settled_events.h"
+#include "incremental/cdc/snapshot_series.h"
+#include "incremental/changes/helper_tables.h"
+#include "incremental/changes/narrowing.h"
+#include "incremental/changes/plans.h"
 #include "pipeline/update/flow_run.h"
 #include "pipeline/update/kept_events.h"
-#include "pipeline/warehouse/positioned_rows.h"
+#include "warehouse/positioned_rows.h"
 
 namespace headrace::pipeline {
 namespace {
 
+using incremental::ChangeOp;
+using incremental::ChangePlan;
+using incremental::EventLayout;
+using incremental::Expiry;
+using incremental::HelperTables;
+using incremental::IsOp;
+using incremental::JoinOf;
+using incremental::kEndColumn;
+using incremental::kEvents;
+using incremental::KeyInEvents;
+using incremental::KeySet;
+using incremental::kStartColumn;
+using incremental::MergedEvents;
+using incremental::MergeEvents;
+using incremental::RowBytes;
+using incremental::RowsByFile;
+using incremental::Runner;
+using incremental::ScanAs;
+using incremental::ScanOf;
+using incremental::UnionAs;
+using incremental::Unsettled;
+using kernel::AllOf;
 using kernel::Column;
 using kernel::ExprPtr;
 using kernel::Op;
 using kernel::RelPtr;
+using warehouse::PositionedRows;
+using warehouse::RowText;
 using Kind = delta::RowChanges::Kind;
 
 constexpr auto kRunsQueries = BackgroundTask::Kind::kWaits;
@@ -88,7 +113,7 @@ class Epoch {
     transaction.actions.apps = naming.actions.apps;
     run_.Commit({}, std::move(transaction));
     run_.flow.target.reconciled_version = run_.checkpoint.table()->version;
-    helpers_.Tidy();
+    helpers_.CollectGarbage();
     return true;
   }
 
@@ -133,7 +158,7 @@ class Epoch {
   void CheckUniqueKeys(const RelPtr& snapshot) const {
     const ExprPtr count = MakeExpr(kernel::Aggregate{"count_star"}, TypeId::kLong, false);
     std::vector<Column> columns;
-    for (const ExprPtr& expr : Joined(KeysOf(snapshot), {count}))
+    for (const ExprPtr& expr : Concat(KeysOf(snapshot), {count}))
       columns.push_back(Column::For(*expr));
     const RelPtr repeated = MakeFilter(
         MakeRel(kernel::Group{KeysOf(snapshot), {count}}, {snapshot}, columns),
@@ -179,7 +204,7 @@ class Epoch {
     const RelPtr events =
         UnionAs(snapshot->output, {JoinOf({kAnti, same_row}, snapshot, current),
                                    MakeProject(JoinOf({kAnti, AllOf(same_key)}, current, snapshot),
-                                               Joined(deletion, values))});
+                                               Concat(deletion, values))});
     staged_ = helpers_.Scratch(layout_.staged);
     AddToStaged([&](const kernel::SinkFactory& sinks) { runner_.Run(events, sinks); });
   }
@@ -237,7 +262,7 @@ class Epoch {
     const RelPtr rows = keys.Restrict(target_.scan, identity);
     if (plan_.rules.history) identity.push_back(TargetColumn(kStartColumn));
     return Runner{run_.engine(), run_.stop}.Held(
-        MakeProject(rows, Joined(identity, target_.Positions())));
+        MakeProject(rows, Concat(identity, target_.Positions())));
   }
 
   /// Returns a transaction that only puts the helper tables in force.
@@ -260,7 +285,7 @@ class Epoch {
         exprs[i] = dataflow::AsKey(exprs[i]);
       exprs.push_back(kernel::MakeLiteral(is_new, TypeId::kBoolean));
       const std::vector<ExprPtr> key(exprs.begin(), exprs.begin() + std::ssize(plan_.key_columns));
-      return MakeProject(events, Joined(Joined(exprs, RefsOf(columns.last(2))), key));
+      return MakeProject(events, Concat(Concat(exprs, RefsOf(columns.last(2))), key));
     };
     const RelPtr old_events = marked(kept, false);
     state::Budget& budget = run_.StreamSetup().budget;

@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <ranges>
 
-#include "dataflow/lineage.h"
+#include "dataflow/plan/lineage.h"
 #include "delta/row_difference.h"
+#include "warehouse/generation.h"
 
 namespace headrace::pipeline {
 namespace {
+
+using warehouse::kGenerationApp;
 
 std::string PathOf(const std::string& folder, int64_t number) {
   return fmt::format("{}/{:020}.json", folder, number);
@@ -123,7 +126,7 @@ bool Checkpoint::IsEditedBy(const delta::Snapshot& base) const {
                                   base.version, known.has_value());
 }
 
-void Checkpoint::Tidy() {
+void Checkpoint::CollectGarbage() {
   if (!last_) return;
   const int64_t needed = std::min(number_ - 1, events_.LastWritten(event_key_)) + 1;
   for (const storage::FileInfo& file : files_.List(folder_)) {

@@ -28,7 +28,7 @@ class Checkpoint {
   void Commit(Manifest manifest, delta::Transaction transaction);
 
   /// Removes what neither the flow nor the event log still needs.
-  void Tidy();
+  void CollectGarbage();
 
  private:
   bool IsEditedBy(const delta::Snapshot& base) const;
@@ -53,7 +53,7 @@ std::string QueryDigest(const Flow& flow);
 
 /// The last manifest of a flow that has committed to a table.
 struct StoredFlow {
-  bool IsOf(const Flow& flow) const { return flow.name.Within(flow.target.name.parent) == name; }
+  bool IsOf(const Flow& flow) const { return flow.NameInTable() == name; }
 
   std::string name;
   std::string folder;

@@ -6,7 +6,7 @@
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/log.h"
-#include "connectors/bell.h"
+#include "connectors/notifier.h"
 #include "pipeline/update/kept_events.h"
 #include "pipeline/update/scheduler.h"
 #include "pipeline/update/schema_changes.h"
@@ -14,6 +14,7 @@
 namespace headrace::pipeline {
 namespace {
 
+using warehouse::WhileAllowed;
 using namespace std::chrono_literals;
 using std::chrono::microseconds;
 
@@ -53,17 +54,17 @@ class Listening {
     ForEachRel(query, [&](const kernel::Rel& rel) {
       const auto* scan = rel.As<kernel::Scan>();
       const auto* ringer =
-          scan ? dynamic_cast<const connectors::Ringer*>(scan->source.get()) : nullptr;
-      if (ringer) bells_.emplace_back(ringer->bell)->SetListener(listener);
+          scan ? dynamic_cast<const connectors::NotifyingSource*>(scan->source.get()) : nullptr;
+      if (ringer) bells_.emplace_back(ringer->notifier)->SetListener(listener);
     });
   }
   ~Listening() {
-    for (const auto& bell : bells_) bell->SetListener(nullptr);
+    for (const auto& notifier : bells_) notifier->SetListener(nullptr);
   }
   Listening(const Listening&) = delete;
 
  private:
-  std::vector<std::shared_ptr<connectors::Bell>> bells_;
+  std::vector<std::shared_ptr<connectors::Notifier>> bells_;
 };
 
 }  // namespace
@@ -160,7 +161,7 @@ void Continuous::TidyIfDue(FlowRun& run) {
   Clock::time_point& tidied = states_.at(run.flow.name).tidied;
   if (Clock::now() - tidied < kTidyPeriod) return;
   if (!OnlyGrows(run.flow.target) && !run.remote) KeepCompact(run.flow.target, run.stop);
-  run.checkpoint.Tidy();
+  run.checkpoint.CollectGarbage();
   tidied = Clock::now();
 }
 

@@ -12,6 +12,8 @@
 namespace headrace::pipeline {
 namespace {
 
+using warehouse::Warehouse;
+
 constexpr auto kFlushInterval = std::chrono::seconds(5);
 /// Its version is the time of the last event written.
 constexpr const char* kWriterApp = "headrace/events";

@@ -18,7 +18,7 @@ namespace headrace::pipeline {
 /// manifests it has taken. So a crash can lose the other events, but never counts of rows.
 class EventLog {
  public:
-  EventLog(Warehouse& warehouse, const Definition& definition, std::string pipeline_id);
+  EventLog(warehouse::Warehouse& warehouse, const Definition& definition, std::string pipeline_id);
 
   /// Gives `event` its id, its time and its origin.
   void Stamp(Event& event);

@@ -9,6 +9,7 @@
 namespace headrace::pipeline {
 namespace {
 
+using warehouse::kAccessChanged;
 using Json = nlohmann::json;
 
 Event Make(const char* type, std::string message, const Json& details) {

@@ -25,7 +25,7 @@ Event WarningEvent(const Flow* flow, const std::string& message);
 /// What a flow did in one epoch or refresh.
 struct FlowMetrics {
   std::optional<int64_t> output_rows;
-  QualityCounts quality;
+  warehouse::QualityCounts quality;
   /// Of an AUTO CDC flow, whose output rows are upserts.
   std::optional<int64_t> deleted_rows;
 };

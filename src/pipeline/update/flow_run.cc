@@ -1,11 +1,14 @@
 #include "pipeline/update/flow_run.h"
 
 #include "base/cancel.h"
-#include "dataflow/changes/matching.h"
+#include "dataflow/checkpoint/matching.h"
 #include "pipeline/update/remote.h"
 #include "pipeline/update/resumption.h"
 
 namespace headrace::pipeline {
+
+using warehouse::HasQuarantine;
+using warehouse::OnlyWhere;
 
 FlowRun::FlowRun(Flow& of, const Shared& shared, std::stop_token stop_token)
     : flow(of),

@@ -2,11 +2,11 @@
 
 #include <stop_token>
 
-#include "dataflow/epoch_run.h"
-#include "pipeline/quarantine/quarantine.h"
+#include "dataflow/runtime/epoch_run.h"
 #include "pipeline/update/checkpoint.h"
 #include "pipeline/update/events.h"
 #include "pipeline/update/progress.h"
+#include "pipeline/update/quarantine.h"
 
 namespace headrace::pipeline {
 
@@ -14,7 +14,7 @@ class RemoteRun;
 
 /// What the flows of an update share.
 struct Shared {
-  Warehouse& warehouse;
+  warehouse::Warehouse& warehouse;
   const Project& project;
   EventLog& events;
   Progress& progress;

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/log.h"
-#include "dataflow/changes/matching.h"
+#include "dataflow/checkpoint/matching.h"
 #include "pipeline/update/checkpoint.h"
 #include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
@@ -12,6 +12,8 @@ namespace headrace::pipeline {
 namespace {
 
 using dataflow::Kinship;
+using warehouse::PathUnder;
+using warehouse::Warehouse;
 
 constexpr const char* kAllowsLoss = "headrace.fullRefresh.allowLoss";
 

@@ -8,7 +8,16 @@
 
 namespace headrace::pipeline {
 
-std::string MisfitOf(const Flow& flow, const delta::Snapshot& table, const HelperTables& helpers) {
+using incremental::ChangePlan;
+using incremental::ChangeTarget;
+using incremental::EventLayout;
+using incremental::HelperTables;
+using incremental::kEvents;
+using incremental::kTargetProperty;
+using incremental::Reconcile;
+
+std::string IncompatibilityOf(const Flow& flow, const delta::Snapshot& table,
+                              const HelperTables& helpers) {
   const std::string& signature = flow.changes->signature;
   const delta::SnapshotPtr stored = helpers.Find(kEvents);
   if (stored && stored->metadata.description == signature) {
@@ -32,13 +41,15 @@ std::string MisfitOf(const Flow& flow, const delta::Snapshot& table, const Helpe
 
 bool OpenKeptEvents(const Flow& flow, const delta::SnapshotPtr& table, HelperTables& helpers,
                     const std::stop_token& stop) {
-  if (const std::string misfit = MisfitOf(flow, *table, helpers); !misfit.empty()) {
+  if (const std::string incompatibility = IncompatibilityOf(flow, *table, helpers);
+      !incompatibility.empty()) {
     if (flow.target.definition.table.properties.Has(kIngestedFrom)) {
       throw Error(connectors::kFullRefreshNeeded, "it has other keys or another scd_type: {}",
-                  misfit)
+                  incompatibility)
           .Hint(FullRefreshHint(flow.target));
     }
-    throw Error("AUTOCDC_INCOMPATIBLE_CHANGE", "{}", misfit).Hint(FullRefreshHint(flow.target));
+    throw Error("AUTOCDC_INCOMPATIBLE_CHANGE", "{}", incompatibility)
+        .Hint(FullRefreshHint(flow.target));
   }
   ChangeTarget target = *flow.changes;
   if (std::ranges::any_of(flow.target.flows, [&](const Flow* other) {

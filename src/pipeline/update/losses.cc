@@ -3,26 +3,31 @@
 #include <algorithm>
 
 #include "connectors/delta/delta_stream.h"
-#include "dataflow/changes/branches.h"
-#include "dataflow/changes/matching.h"
+#include "dataflow/checkpoint/branches.h"
+#include "dataflow/checkpoint/matching.h"
 #include "dataflow/survey.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 #include "pipeline/update/checkpoint.h"
 #include "pipeline/update/resumption.h"
-#include "pipeline/warehouse/positioned_rows.h"
+#include "warehouse/positioned_rows.h"
 
 namespace headrace::pipeline {
 namespace {
 
 using dataflow::Kinship;
 using dataflow::StreamSource;
+using incremental::Positional;
+using incremental::ProjectAs;
+using incremental::Runner;
+using warehouse::PositionedRows;
+using warehouse::Warehouse;
 
 /// Whether the flow keeps a history, and its source gives only the present when it starts afresh.
 bool OutlivesItsSource(const Flow& flow) {
   if (!flow.changes || !flow.changes->rules.history) return false;
   if (flow.changes->written.from_snapshot) return !flow.changes->snapshots;
   return std::ranges::any_of(dataflow::BranchesOf(*flow.query.rel), [](const auto& input) {
-    return !dynamic_cast<const dataflow::Surveyable*>(input.source);
+    return !dynamic_cast<const dataflow::ReportsBacklog*>(input.source);
   });
 }
 
@@ -124,7 +129,7 @@ class LossFinder {
         Add(fmt::format("it has rows from an earlier {}, which was dropped", name));
       } else if (dynamic_cast<const dataflow::Expiring*>(source)) {
         Add(fmt::format("{} may no longer give the records that were read", source->Describe()));
-      } else if (const auto* survey = dynamic_cast<const dataflow::Surveyable*>(source)) {
+      } else if (const auto* survey = dynamic_cast<const dataflow::ReportsBacklog*>(source)) {
         Add(survey->Lost(state.positions.at(key), dataflow::SourceFolder(stored.folder, key)));
       }
     } catch (const Error& error) {

@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "dataflow/stream_state.h"
-#include "pipeline/cdc/sequence_origin.h"
+#include "dataflow/checkpoint/stream_state.h"
+#include "incremental/cdc/sequence_origin.h"
 #include "pipeline/update/event.h"
 
 namespace headrace::pipeline {
@@ -29,7 +29,7 @@ struct Manifest {
   /// The QueryDigest of the flow; empty in early checkpoints.
   std::string query;
   /// Of an AUTO CDC flow. Format 1 has none.
-  SequenceOrigin sequence;
+  incremental::SequenceOrigin sequence;
   /// What a ONCE flow has read whole, with about how many rows; and whether it has more of a
   /// stream.
   std::map<std::string, int64_t> tables;

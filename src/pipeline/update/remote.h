@@ -1,9 +1,9 @@
 #pragma once
 
-#include "pipeline/changes/helper_tables.h"
+#include "incremental/changes/helper_tables.h"
+#include "incremental/views/stage_upkeep.h"
 #include "pipeline/graph/remote_engine.h"
 #include "pipeline/update/flow_run.h"
-#include "pipeline/views/stage_upkeep.h"
 
 namespace headrace::pipeline {
 
@@ -12,8 +12,8 @@ class RemoteRun {
  public:
   /// What both ways to refresh a materialized view work on, and commit.
   struct View {
-    const ViewPlan& plan;
-    Derivative& inputs;
+    const incremental::ViewPlan& plan;
+    incremental::Derivative& inputs;
     const Manifest& manifest;
   };
 
@@ -27,7 +27,8 @@ class RemoteRun {
   virtual void Recompute(const View& view, const delta::Actions& redefinition) = 0;
   /// Calls `chosen` just before it commits. Throws, with nothing committed, if the change cannot be
   /// followed.
-  virtual void Increment(const View& view, const std::function<void(Technique)>& chosen) = 0;
+  virtual void Increment(const View& view,
+                         const std::function<void(incremental::Technique)>& chosen) = 0;
 };
 
 }  // namespace headrace::pipeline

@@ -1,17 +1,29 @@
+#include "base/vectors.h"
 #include "delta/row_changes.h"
-#include "pipeline/changes/helper_tables.h"
-#include "pipeline/changes/narrowing.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/helper_tables.h"
+#include "incremental/changes/narrowing.h"
+#include "incremental/changes/plans.h"
 #include "pipeline/update/flow_run.h"
-#include "pipeline/warehouse/positioned_rows.h"
+#include "warehouse/positioned_rows.h"
 
 namespace headrace::pipeline {
 namespace {
 
+using incremental::HelperTables;
+using incremental::JoinOf;
+using incremental::KeySet;
+using incremental::Narrow;
+using incremental::Pick;
+using incremental::PositionalSchema;
+using incremental::ProjectAs;
+using incremental::Runner;
+using incremental::ScanAs;
+using incremental::UnionAs;
 using kernel::Column;
 using kernel::ExprPtr;
 using kernel::Op;
 using kernel::RelPtr;
+using warehouse::PositionedRows;
 
 /// One epoch of a flow that replaces rows. The new rows are staged as the table would hold them.
 class Replacement {
@@ -38,7 +50,7 @@ class Replacement {
                                          {scratch->metadata.schema});
     const RelPtr incoming = ScanAs(rule_.row, staged);
     const RelPtr stored =
-        ProjectAs(Joined(rule_.row, positions_), RefsOf(stored_.scan->output), stored_.scan);
+        ProjectAs(Concat(rule_.row, positions_), RefsOf(stored_.scan->output), stored_.scan);
     const auto [leaving, coming] =
         rule_.condition
             ? std::pair{MakeFilter(stored, rule_.condition), MakeFilter(incoming, rule_.condition)}
@@ -50,7 +62,7 @@ class Replacement {
     run_.CountWritten(changes_.added_rows(delta::RowChanges::Kind::kPlain));
     changes_.AllowDeletionVectors();
     run_.Commit({}, changes_.Finish("WRITE", run_.stop));
-    helpers_.Tidy();
+    helpers_.CollectGarbage();
   }
 
  private:
@@ -88,7 +100,7 @@ class Replacement {
         MakeRel(group, {UnionAs(rule_.row, {incoming, Pick(rule_.row, touched)})}, highest));
     const kernel::Join is_top{
         kernel::Join::Kind::kSemi,
-        AllOf(Joined(same_key, {MakeTest(Op::kEqual, {sequence, highest.back().Ref()})}))};
+        AllOf(Concat(same_key, {MakeTest(Op::kEqual, {sequence, highest.back().Ref()})}))};
     return {JoinOf({kernel::Join::Kind::kAnti, is_top.condition}, touched, tops),
             JoinOf(is_top, incoming, tops)};
   }

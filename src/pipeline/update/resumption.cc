@@ -1,9 +1,9 @@
 #include "pipeline/update/resumption.h"
 
-#include "dataflow/changes/branches.h"
-#include "dataflow/changes/fit.h"
-#include "dataflow/changes/matching.h"
-#include "dataflow/changes/padded_keys.h"
+#include "dataflow/checkpoint/branches.h"
+#include "dataflow/checkpoint/fit.h"
+#include "dataflow/checkpoint/matching.h"
+#include "dataflow/checkpoint/padded_keys.h"
 #include "pipeline/graph/remote_engine.h"
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/update/flow_run.h"
@@ -11,6 +11,9 @@
 
 namespace headrace::pipeline {
 namespace {
+
+using incremental::HelperTables;
+using incremental::SequenceOrigin;
 
 constexpr const char* kStateIncompatible = "STREAMING_STATE_INCOMPATIBLE";
 constexpr const char* kChangesIncompatible = "AUTOCDC_INCOMPATIBLE_CHANGE";
@@ -62,8 +65,9 @@ std::optional<Obstacle> NewStreamObstacle(const Flow& flow, const dataflow::Stre
 
 std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamState& state,
                                       const Project& project) {
-  if (const std::string misfit = EngineMisfit(state, project); !misfit.empty())
-    return Obstacle{"STREAMING_STATE_INCOMPATIBLE.OTHER_ENGINE", misfit};
+  if (const std::string incompatibility = EngineIncompatibility(state, project);
+      !incompatibility.empty())
+    return Obstacle{"STREAMING_STATE_INCOMPATIBLE.OTHER_ENGINE", incompatibility};
   // Outside a pipeline, Spark lets the delay of a watermark change.
   const bool compares_delays = project.standalone_folder.empty();
   const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
@@ -74,13 +78,13 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
     if (!unpadded.empty())
       return Obstacle{kStateIncompatible, unpadded, "use --keep-state if no key has changed", true};
   }
-  if (fit.misfit.empty()) return std::nullopt;
+  if (fit.incompatibility.empty()) return std::nullopt;
   if (!fit.obstacle.empty() || project.remote) {
-    return Obstacle{kStateIncompatible, fit.obstacle.empty() ? fit.misfit : fit.obstacle,
+    return Obstacle{kStateIncompatible, fit.obstacle.empty() ? fit.incompatibility : fit.obstacle,
                     "undo the change"};
   }
   if (flow.target.keeps_state) return std::nullopt;
-  return Obstacle{kStateIncompatible, fit.misfit,
+  return Obstacle{kStateIncompatible, fit.incompatibility,
                   "use --keep-state, as `headrace plan` describes it", true};
 }
 
@@ -107,8 +111,9 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
   const bool is_ingested = table.definition.table.properties.Has(kIngestedFrom);
   if (flow.changes && table.stored && !table.reset && !is_ingested) {
     const HelperTables helpers(table.log->engine(), *table.stored, table.generation);
-    if (const std::string misfit = MisfitOf(flow, *table.stored, helpers); !misfit.empty())
-      return Obstacle{kChangesIncompatible, misfit, "undo the change"};
+    if (const std::string incompatibility = IncompatibilityOf(flow, *table.stored, helpers);
+        !incompatibility.empty())
+      return Obstacle{kChangesIncompatible, incompatibility, "undo the change"};
   }
   std::optional<Obstacle> obstacle;
   if (flow.query.rel->is_stream) {

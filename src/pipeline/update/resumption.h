@@ -25,7 +25,7 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
 void ResumeOrThrow(Flow& flow, const Project& project);
 
 /// What a manifest records of the flow.
-SequenceOrigin SequenceOf(const Flow& flow, const Project& project);
+incremental::SequenceOrigin SequenceOf(const Flow& flow, const Project& project);
 std::map<std::string, int64_t> TablesReadBy(const Flow& flow);
 
 }  // namespace headrace::pipeline

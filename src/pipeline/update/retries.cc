@@ -7,9 +7,11 @@
 #include "connectors/files/file_source.h"
 #include "connectors/restarts.h"
 #include "delta/transaction.h"
-#include "pipeline/graph/quality.h"
+#include "warehouse/quality.h"
 
 namespace headrace::pipeline {
+
+using warehouse::kExpectationViolation;
 
 namespace {
 

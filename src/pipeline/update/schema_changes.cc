@@ -8,8 +8,12 @@
 #include "delta/column_mapping.h"
 #include "pipeline/graph/stored_columns.h"
 #include "types/schema_change.h"
+#include "warehouse/generation.h"
 
 namespace headrace::pipeline {
+
+using warehouse::kAccessChanged;
+using warehouse::kGenerationApp;
 
 bool IsRefreshDue(const Dataset& table) {
   const Options& properties = table.definition.table.properties;

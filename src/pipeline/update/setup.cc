@@ -1,13 +1,19 @@
 #include "pipeline/update/setup.h"
 
 #include "delta/transaction.h"
-#include "pipeline/warehouse/policies.h"
 #include "storage/overlap.h"
+#include "warehouse/generation.h"
+#include "warehouse/policies.h"
 
 namespace headrace::pipeline {
 namespace {
 
 using catalog::Relation;
+using catalog::Securable;
+using warehouse::DeclaredPolicies;
+using warehouse::kGenerationApp;
+using warehouse::Redeclare;
+using warehouse::Warehouse;
 using Kind = Dataset::Kind;
 
 bool IsPlanned(const Dataset& table) { return !table.planned.root.empty(); }

@@ -3,7 +3,7 @@
 
 #include "base/cancel.h"
 #include "base/log.h"
-#include "dataflow/live_run.h"
+#include "dataflow/runtime/live_run.h"
 #include "pipeline/update/flow_run.h"
 #include "state/spool.h"
 #include "types/schema_json.h"

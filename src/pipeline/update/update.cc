@@ -25,6 +25,9 @@
 namespace headrace::pipeline {
 namespace {
 
+using warehouse::kExpectationViolation;
+using warehouse::Warehouse;
+
 constexpr int kRestartsMax = 1000;
 
 void List(const Flow& flow, Progress& progress) {
@@ -85,7 +88,7 @@ class Update {
       events_.Flush();
       events_.Compact(stop_);
       storage::Overlap(warehouse_.PipelineFolder(definition_.project.name), checkpoints_.size(),
-                       [&](size_t i) { checkpoints_[i].Tidy(); });
+                       [&](size_t i) { checkpoints_[i].CollectGarbage(); });
       if (has_reset_ && definition_.project.standalone_folder.empty()) Vacuum(graphs_.back());
     } catch (...) {
       errors.push_back(CurrentError().Within("after the flows"));

@@ -7,11 +7,15 @@
 #include "delta/properties.h"
 #include "delta/upkeep.h"
 #include "delta/vacuum.h"
-#include "pipeline/cdc/purge.h"
+#include "incremental/cdc/purge.h"
 #include "pipeline/update/checkpoint.h"
 
 namespace headrace::pipeline {
 namespace {
+
+using incremental::NeedsPurge;
+using incremental::PurgeHelpers;
+using warehouse::Warehouse;
 
 constexpr int64_t kPeriodMillisMax = 86'400'000;
 constexpr int64_t kPeriodMillisMin = 1000;

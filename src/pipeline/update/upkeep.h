@@ -17,7 +17,7 @@ void KeepCompact(const Dataset& table, const std::stop_token& stop);
 /// keeps their commits. Safe to share among threads. A failure is only a warning.
 class AutoVacuum {
  public:
-  explicit AutoVacuum(Warehouse& warehouse) : warehouse_(warehouse) {}
+  explicit AutoVacuum(warehouse::Warehouse& warehouse) : warehouse_(warehouse) {}
 
   /// No flow may write to the table's helpers meanwhile, unless it takes the table's turn.
   void RunIfDue(const Dataset& table, const std::stop_token& stop);
@@ -30,7 +30,7 @@ class AutoVacuum {
   /// The first version of the table whose commit some flow has not read.
   std::optional<int64_t> FirstUnread(const delta::Snapshot& table);
 
-  Warehouse& warehouse_;
+  warehouse::Warehouse& warehouse_;
   std::mutex mutex_;
   /// By root: before then, the table is not looked at.
   std::map<std::string, int64_t> due_millis_;

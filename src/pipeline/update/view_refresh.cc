@@ -9,10 +9,10 @@
 #include "connectors/delta/delta_source.h"
 #include "delta/row_difference.h"
 #include "delta/stored_rows.h"
-#include "pipeline/changes/plan_parts.h"
+#include "incremental/changes/plan_parts.h"
+#include "incremental/views/net_change.h"
+#include "incremental/views/stage_upkeep.h"
 #include "pipeline/update/remote.h"
-#include "pipeline/views/net_change.h"
-#include "pipeline/views/stage_upkeep.h"
 #include "types/schema_json.h"
 #include "types/setting_table.h"
 #include "types/sized_strings.h"
@@ -20,6 +20,29 @@
 namespace headrace::pipeline {
 namespace {
 
+using incremental::Change;
+using incremental::ComputeStage;
+using incremental::Derivative;
+using incremental::HasWindow;
+using incremental::HelperTables;
+using incremental::IsUnionAll;
+using incremental::kTooCostly;
+using incremental::NetChange;
+using incremental::Pick;
+using incremental::RemoveEqualRows;
+using incremental::Runner;
+using incremental::ScanAs;
+using incremental::Stage;
+using incremental::StageUpdate;
+using incremental::Technique;
+using incremental::TechniqueText;
+using incremental::UnionAs;
+using incremental::UpdateStage;
+using incremental::Versions;
+using incremental::ViewPlan;
+using warehouse::IsGate;
+using warehouse::KeptBy;
+using warehouse::kExpectationViolation;
 using Policy = sql::CreateDataset::RefreshPolicy;
 
 /// Up to this many changed rows, an incremental refresh is always cheap enough.
@@ -224,7 +247,7 @@ class Refresh {
 
   void Recompute(const Issue& issue) {
     Report(Technique::kCompleteRecompute, issue);
-    inputs_.judges = true;
+    inputs_.applies_expectations = true;
     if (run_.remote) return run_.remote->Recompute({plan_, inputs_, manifest_}, redefinition_);
     const MemoryReservation memory = Reserve(InputBytes());
     runner_.bytes_left = INT64_MAX;
@@ -244,7 +267,7 @@ class Refresh {
     helpers.Save(transaction, run_.stop);
     transaction.actions.adds = files.Take();
     run_.Commit(manifest_, std::move(transaction));
-    helpers.Tidy();
+    helpers.CollectGarbage();
   }
 
   std::optional<Issue> FindChanges(const Manifest& last, int64_t changed_rows = 0) {
@@ -443,7 +466,7 @@ class Refresh {
     saving->Wait();
     transaction.actions.apps = naming.actions.apps;
     run_.Commit(manifest_, std::move(transaction));
-    helpers->Tidy();
+    helpers->CollectGarbage();
     return std::nullopt;
   }
 

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "connectors/net/http.h"
-#include "streams/queries.h"
+#include "features/queries.h"
 
 namespace headrace::server {
 namespace {
@@ -52,7 +52,7 @@ bool Outbox::Deliver(const Delivery& delivery, const std::stop_token& stop) cons
     } catch (...) {
       const Error error = CurrentError();
       if (tries < kTriesMax && error.Is(connectors::kServerUnavailable) &&
-          streams::Rest(std::chrono::seconds(tries), stop))
+          features::Rest(std::chrono::seconds(tries), stop))
         continue;
       Warn(fmt::format("{} is not notified: {}", recipient_, error.ToString()));
       return false;

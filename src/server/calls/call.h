@@ -5,17 +5,17 @@
 #include <string>
 #include <unordered_map>
 
-#include "streams/api.h"
+#include "features/api.h"
 
 namespace headrace::server {
 
 class SqlSessions;
 class Supervisor;
 
-using pipeline::Securable;
+using catalog::Securable;
 
-struct Call : streams::Caller {
-  pipeline::Access access() const { return {warehouse, scope.principal}; }
+struct Call : features::Caller {
+  warehouse::Access access() const { return {warehouse, scope.principal}; }
 
   Supervisor& pipelines;
   SqlSessions& sql_sessions;
@@ -36,7 +36,7 @@ struct Route {
   bool is_public = false;
 };
 
-/// All but those of Streams and features, which streams::Answer has.
+/// All but those of Streams and features, which features::Answer has.
 std::span<const Route> Routes();
 
 }  // namespace headrace::server

@@ -1,8 +1,8 @@
 #include <set>
 
 #include "delta/column_mapping.h"
+#include "features/queries.h"
 #include "server/calls/calls.h"
-#include "streams/queries.h"
 #include "types/schema_json.h"
 
 // The read calls of the open Unity Catalog REST API.
@@ -141,7 +141,7 @@ Json ViewInfo(const Call& call, const Relation& view) {
   AddDefinition(info, view.comment, view.properties);
   try {
     const std::string query = "SELECT * FROM " + view.name.ToString();
-    info["columns"] = ColumnsOf(streams::Resolve(call.warehouse, call.scope, query).schema, {});
+    info["columns"] = ColumnsOf(features::Resolve(call.warehouse, call.scope, query).schema, {});
   } catch (const Error&) {  // A view whose table is gone is still listed.
   }
   return info;
@@ -230,7 +230,7 @@ Json GetSchema(const Call& call) {
 
 Json ListTables(const Call& call) {
   const SchemaName schema = AskedSchema(call);
-  const pipeline::Access access = call.access();
+  const warehouse::Access access = call.access();
   std::map<std::string, Relation> relations;
   for (Relation& relation : call.warehouse.catalog().Look(
            [&](const auto& names) { return names.RelationsIn(schema); })) {

@@ -1,8 +1,8 @@
 #include "delta/skipping.h"
+#include "features/records.h"
 #include "server/calls/calls.h"
 #include "server/pipelines/supervisor.h"
 #include "sql/parser.h"
-#include "streams/records.h"
 
 // What the web page shows of a pipeline's datasets.
 namespace headrace::server {
@@ -16,7 +16,7 @@ struct Stored {
   bool is_private = false;
 };
 
-Stored StoredOf(pipeline::Warehouse& warehouse, const std::string& pipeline,
+Stored StoredOf(warehouse::Warehouse& warehouse, const std::string& pipeline,
                 const std::string& dataset) {
   const auto name = catalog::TableName::Of(sql::ParseName(dataset), {});
   const auto relation =
@@ -24,7 +24,7 @@ Stored StoredOf(pipeline::Warehouse& warehouse, const std::string& pipeline,
   if (relation && relation->pipeline == pipeline)
     return {warehouse.LogOf(*relation)->Find(), name.ToString()};
   const std::string path =
-      pipeline::PathUnder(warehouse.PipelineFolder(pipeline) + "/tables", name);
+      warehouse::PathUnder(warehouse.PipelineFolder(pipeline) + "/tables", name);
   return {warehouse.LogAt(path)->Find(), sql::FormatName({"delta", path}), /*is_private=*/true};
 }
 
@@ -99,7 +99,7 @@ Json GetDataset(const Call& call) {
   Json json = call.pipelines.JournalOf(pipeline).Look([&](const Activity& activity) {
     const auto found = activity.datasets.find(name);
     if (found == activity.datasets.end())
-      throw Error(streams::kNotFound, "'{}' has no dataset '{}'", pipeline, Excerpt(name));
+      throw Error(features::kNotFound, "'{}' has no dataset '{}'", pipeline, Excerpt(name));
     Json dataset = Brief(name, found->second);
     dataset["columns"] = found->second.definition.value("schema", Json::array());
     dataset["schema_changes"] = found->second.schema_changes;

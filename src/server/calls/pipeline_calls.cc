@@ -1,8 +1,8 @@
+#include "features/records.h"
 #include "pipeline/project/source_files.h"
 #include "server/calls/calls.h"
 #include "server/pipelines/supervisor.h"
 #include "storage/local_file_system.h"
-#include "streams/records.h"
 
 // Pipelines and their updates, in the shapes of Databricks' REST API.
 namespace headrace::server {
@@ -104,7 +104,7 @@ std::string PipelineOf(const Call& call, const char* privilege) {
   const std::string& id = call.parts.at("pipeline");
   const auto name =
       call.warehouse.catalog().Look([&](const auto& names) { return names.PipelineName(id); });
-  if (!name) throw Error(streams::kNotFound, "there is no pipeline with the id '{}'", Excerpt(id));
+  if (!name) throw Error(features::kNotFound, "there is no pipeline with the id '{}'", Excerpt(id));
   call.access().Require(privilege, Securable::Pipeline(*name));
   return *name;
 }
@@ -119,7 +119,7 @@ Json ListPipelines(const Call& call) {
     }
   });
   Json all = Json::array();
-  const pipeline::Access access = call.access();
+  const warehouse::Access access = call.access();
   for (const auto& [name, id] : ids) {
     if (access.Has("VIEW", Securable::Pipeline(name))) all.push_back(Describe(call, id, name));
   }
@@ -154,7 +154,7 @@ Json StopPipeline(const Call& call) {
 
 Json ListUpdates(const Call& call) {
   const int64_t count = call.query.Int("max_results", 100);
-  if (count < 1) throw Error(streams::kInvalid, "`max_results` must be positive");
+  if (count < 1) throw Error(features::kInvalid, "`max_results` must be positive");
   return {
       {"updates", call.pipelines.JournalOf(PipelineOf(call)).Look([&](const Activity& activity) {
          return Latest(activity, count);
@@ -167,7 +167,7 @@ Json GetUpdate(const Call& call) {
   Json json = call.pipelines.JournalOf(name).Look([&](const Activity& activity) {
     const auto update = std::ranges::find(activity.updates, id, &Update::id);
     if (update == activity.updates.end()) {
-      throw Error(streams::kNotFound, "'{}' is not among the latest updates of '{}'", Excerpt(id),
+      throw Error(features::kNotFound, "'{}' is not among the latest updates of '{}'", Excerpt(id),
                   name)
           .Hint("event_log() has them all");
     }

@@ -34,7 +34,7 @@ std::string CheckHealth(const Call& call) {
 }
 
 std::string ReportMetrics(const Call& call) {
-  const pipeline::Access access = call.access();
+  const warehouse::Access access = call.access();
   return call.pipelines.metrics().Text(
       [&](const std::string& name) { return access.Has("VIEW", Securable::Pipeline(name)); });
 }

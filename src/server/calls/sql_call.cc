@@ -1,11 +1,11 @@
 #include <thread>
 
 #include "base/cancel.h"
+#include "features/queries.h"
 #include "kernel/query.h"
 #include "server/calls/calls.h"
 #include "server/sql_sessions.h"
 #include "sql/script.h"
-#include "streams/queries.h"
 #include "types/value_text.h"
 
 namespace headrace::server {
@@ -24,7 +24,7 @@ Json CellOf(const Value& value, const DataType& type, const TimeZone& zone) {
   return Excerpt(hex, kCellBytesMax);
 }
 
-Json ResultOf(pipeline::Session& session, const plan::ResolvedQuery& query,
+Json ResultOf(session::Session& session, const plan::ResolvedQuery& query,
               const std::stop_token& stop) {
   const kernel::RelPtr head = MakeRel(kernel::Limit{kRowsMax + 1}, {query.rel}, query.rel->output);
   const TimeZone zone = session.settings().zone;
@@ -63,12 +63,12 @@ Json RunSql(const Call& call) {
           : std::make_shared<SqlSessions::Entry>(call.warehouse, call.scope);
   std::stop_source stop;
   const std::jthread watcher([&](const std::stop_token& done) {
-    while (streams::Rest(kWatchPeriod, done)) {
+    while (features::Rest(kWatchPeriod, done)) {
       if (call.is_abandoned()) stop.request_stop();
     }
   });
   const std::lock_guard lock(entry->mutex);
-  pipeline::Session& session = entry->sql;
+  session::Session& session = entry->sql;
   Json last = Json::object();
   while (const auto statement = script.Next(session.scope().configuration)) {
     ThrowIfCanceled(stop.get_token());

@@ -4,10 +4,10 @@
 #include <set>
 
 #include "base/log.h"
+#include "features/cron.h"
 #include "pipeline/project/project_keys.h"
 #include "pipeline/project/substitution.h"
 #include "server/pipelines/subscriptions.h"
-#include "streams/cron.h"
 
 namespace headrace::server {
 namespace {
@@ -166,7 +166,7 @@ class Job {
       const Setting& cron = schedule.Require("quartz_cron_expression");
       const std::string zone = schedule["timezone_id"].Text("UTC");
       try {
-        static_cast<void>(streams::Cron(cron.Text(), TimeZone::Named(zone)));
+        static_cast<void>(features::Cron(cron.Text(), TimeZone::Named(zone)));
       } catch (Error& error) {
         throw error.At(cron.place);
       }

@@ -14,7 +14,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Deployment, pipeline, number, time_millis, sn
 
 namespace {
 
-using pipeline::Warehouse;
+using warehouse::Warehouse;
 
 constexpr const char* kKind = "deployment";
 /// An update may still run an earlier one, and the errors of past updates point into them.

@@ -10,7 +10,7 @@ namespace headrace::server {
 /// What the catalog says of a deployed pipeline.
 struct Deployment {
   /// Where its Snapshot lies.
-  std::string Folder(const pipeline::Warehouse& warehouse) const;
+  std::string Folder(const warehouse::Warehouse& warehouse) const;
   bool operator==(const Deployment&) const = default;
 
   std::string pipeline;
@@ -20,11 +20,11 @@ struct Deployment {
   std::string snapshot;
 };
 
-std::vector<Deployment> Deployments(pipeline::Warehouse& warehouse);
+std::vector<Deployment> Deployments(warehouse::Warehouse& warehouse);
 
 /// Stores the project's pipelines, all or none, in place of their earlier deployments; or with
 /// `removes` takes those away. Returns a line for the user about each.
-std::vector<std::string> Deploy(pipeline::Warehouse& warehouse,
+std::vector<std::string> Deploy(warehouse::Warehouse& warehouse,
                                 const pipeline::ProjectRequest& request, bool removes);
 
 }  // namespace headrace::server

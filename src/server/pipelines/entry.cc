@@ -1,7 +1,7 @@
 #include "server/pipelines/entry.h"
 
+#include "features/queries.h"
 #include "kernel/query.h"
-#include "streams/queries.h"
 
 namespace headrace::server {
 namespace {
@@ -85,7 +85,7 @@ Json FaultOf(const Error& error) {
   return fault;
 }
 
-std::vector<Entry> ReadEntries(pipeline::Warehouse& warehouse, const std::string& pipeline,
+std::vector<Entry> ReadEntries(warehouse::Warehouse& warehouse, const std::string& pipeline,
                                int64_t after_micros) {
   std::vector<std::string> selects;
   for (const char* condition : kClasses) {
@@ -98,8 +98,8 @@ std::vector<Entry> ReadEntries(pipeline::Warehouse& warehouse, const std::string
         after_micros, condition, kEntriesMax));
   }
   const plan::ResolvedQuery query =
-      streams::Resolve(warehouse, {.parameters = {{"pipeline", pipeline}}},
-                       JoinText(selects, " UNION ALL ") + " ORDER BY micros");
+      features::Resolve(warehouse, {.parameters = {{"pipeline", pipeline}}},
+                        JoinText(selects, " UNION ALL ") + " ORDER BY micros");
   std::vector<Entry> entries;
   for (const Value::Items& row : kernel::Collect(warehouse.engine(), query.rel)) {
     const auto text = [&](size_t i) { return row[i].is_null() ? "" : row[i].text(); };

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "pipeline/update/event.h"
-#include "pipeline/warehouse/warehouse.h"
 #include "server/json.h"
+#include "warehouse/warehouse.h"
 
 namespace headrace::server {
 
@@ -28,7 +28,7 @@ struct Entry {
 Json FaultOf(const Error& error);
 
 /// The pipeline's logged events after that time, oldest first; of a long log, only the latest.
-std::vector<Entry> ReadEntries(pipeline::Warehouse& warehouse, const std::string& pipeline,
+std::vector<Entry> ReadEntries(warehouse::Warehouse& warehouse, const std::string& pipeline,
                                int64_t after_micros);
 
 }  // namespace headrace::server

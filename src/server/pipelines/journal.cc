@@ -21,7 +21,7 @@ void Journal::Begin() {
   is_live_ = true;
 }
 
-void Journal::Hear(const Entry& entry) {
+void Journal::OnEvent(const Entry& entry) {
   const std::lock_guard lock(mutex_);
   // An update is over only once it has written its events and let go of the pipeline.
   const bool ends = entry.type == "update_progress" &&

@@ -11,7 +11,7 @@ namespace headrace::server {
 /// update runs in this process from the events themselves. Safe to share among threads.
 class Journal {
  public:
-  Journal(pipeline::Warehouse& warehouse, std::string pipeline)
+  Journal(warehouse::Warehouse& warehouse, std::string pipeline)
       : warehouse_(warehouse), pipeline_(std::move(pipeline)) {}
 
   /// What `read` makes of the activity as it is now.
@@ -20,7 +20,7 @@ class Journal {
   // An update of this process is announced, may begin and be heard, and is then closed.
   void Announce(const std::string& update_id, Json request);
   void Begin();
-  void Hear(const Entry& entry);
+  void OnEvent(const Entry& entry);
   void Close(const std::string& update_id, const std::string& state,
              const std::vector<Error>& errors);
 
@@ -28,7 +28,7 @@ class Journal {
   void CatchUp();
   void ReadLog();
 
-  pipeline::Warehouse& warehouse_;
+  warehouse::Warehouse& warehouse_;
   std::string pipeline_;
   std::mutex mutex_;
   Activity activity_;

@@ -173,8 +173,8 @@ Runner::Outcome Runner::Run(const Attempt& attempt, const Hosted& hosted,
   Outcome outcome;
   definition.hooks.emplace_back([&](const pipeline::Event& event) {
     const Entry entry = Entry::Of(event);
-    around_.journal.Hear(entry);
-    around_.metrics.Hear(name_, entry);
+    around_.journal.OnEvent(entry);
+    around_.metrics.OnEvent(name_, entry);
     outcome.has_run |= entry.type == "update_progress" && entry.details.at("state") == "RUNNING";
     if (event.error && !event.flow.empty())
       Tell(spec, {kOnFlowFailure, attempt.update_id, event.flow, event.error});

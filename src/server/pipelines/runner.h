@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "pipeline/graph/graph.h"
-#include "server/alerts/notifier.h"
 #include "server/metrics.h"
+#include "server/pipelines/alert_dispatcher.h"
 #include "server/pipelines/deployment.h"
 #include "server/pipelines/journal.h"
 #include "server/pipelines/spec.h"
@@ -32,10 +32,10 @@ struct Order {
 class Runner {
  public:
   struct Surroundings {
-    pipeline::Warehouse& warehouse;
+    warehouse::Warehouse& warehouse;
     Journal& journal;
     Metrics& metrics;
-    Notifier& notifier;
+    AlertDispatcher& notifier;
   };
 
   struct Status {

@@ -76,7 +76,7 @@ Snapshot Snapshot::Take(PipelineSpec spec) {
   return snapshot;
 }
 
-Snapshot Snapshot::Read(pipeline::Warehouse& warehouse, const std::string& folder) {
+Snapshot Snapshot::Read(warehouse::Warehouse& warehouse, const std::string& folder) {
   const std::string path = folder + "/deployment.json";
   Json manifest = ParseJson(warehouse.files().ReadAll(path), path);
   if (manifest["format"] != kFormat)
@@ -88,7 +88,7 @@ Snapshot Snapshot::Read(pipeline::Warehouse& warehouse, const std::string& folde
   return snapshot;
 }
 
-void Snapshot::Write(pipeline::Warehouse& warehouse, const std::string& folder) const {
+void Snapshot::Write(warehouse::Warehouse& warehouse, const std::string& folder) const {
   Json manifest = {{"format", kFormat}, {"spec", Json::parse(spec_)}, {"files", Json::array()}};
   for (const auto& [name, bytes] : files_) {
     warehouse.files().Put(folder + "/files/" + name, bytes);
@@ -97,7 +97,7 @@ void Snapshot::Write(pipeline::Warehouse& warehouse, const std::string& folder) 
   warehouse.files().Put(folder + "/deployment.json", JsonText(manifest));
 }
 
-std::shared_ptr<const PipelineSpec> Snapshot::Open(pipeline::Warehouse& warehouse,
+std::shared_ptr<const PipelineSpec> Snapshot::Open(warehouse::Warehouse& warehouse,
                                                    const std::string& folder) const {
   struct Opened {
     PipelineSpec spec;

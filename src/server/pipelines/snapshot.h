@@ -12,12 +12,12 @@ class Snapshot {
  public:
   /// Throws DEPLOYMENT_TOO_LARGE.
   static Snapshot Take(PipelineSpec spec);
-  static Snapshot Read(pipeline::Warehouse& warehouse, const std::string& folder);
-  void Write(pipeline::Warehouse& warehouse, const std::string& folder) const;
+  static Snapshot Read(warehouse::Warehouse& warehouse, const std::string& folder);
+  void Write(warehouse::Warehouse& warehouse, const std::string& folder) const;
 
   /// The spec, whose code is on the local disk for as long as the pointer lives. `folder` is where
   /// the snapshot was written.
-  std::shared_ptr<const PipelineSpec> Open(pipeline::Warehouse& warehouse,
+  std::shared_ptr<const PipelineSpec> Open(warehouse::Warehouse& warehouse,
                                            const std::string& folder) const;
 
   size_t file_count() const { return files_.size(); }

@@ -40,7 +40,8 @@ std::vector<PipelineSpec> SpecsOfBundle(const pipeline::Bundle& bundle, ProjectR
 
 }  // namespace
 
-std::vector<PipelineSpec> ReadSpecs(const ProjectRequest& request, pipeline::Warehouse& warehouse) {
+std::vector<PipelineSpec> ReadSpecs(const ProjectRequest& request,
+                                    warehouse::Warehouse& warehouse) {
   const std::filesystem::path path = pipeline::LocateProject(request.path);
   if (pipeline::IsBundle(path)) return SpecsOfBundle(ReadBundle(path, request), request);
   PipelineSpec spec = SpecOf(request);
@@ -50,7 +51,7 @@ std::vector<PipelineSpec> ReadSpecs(const ProjectRequest& request, pipeline::War
   return {spec};
 }
 
-pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project,
+pipeline::Definition LoadCode(warehouse::Warehouse& warehouse, pipeline::Project project,
                               bool is_read_only) {
   pipeline::Definition loaded =
       pipeline::LoadDefinition(std::move(project), [&](auto& definition, const auto& paths) {

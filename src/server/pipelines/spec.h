@@ -48,10 +48,10 @@ struct PipelineSpec {
 
 /// Of the project's pipeline; for a bundle, of each of them unless the request picks one.
 std::vector<PipelineSpec> ReadSpecs(const pipeline::ProjectRequest& request,
-                                    pipeline::Warehouse& warehouse);
+                                    warehouse::Warehouse& warehouse);
 
 /// Runs or parses the project's code.
-pipeline::Definition LoadCode(pipeline::Warehouse& warehouse, pipeline::Project project,
+pipeline::Definition LoadCode(warehouse::Warehouse& warehouse, pipeline::Project project,
                               bool is_read_only = false);
 
 }  // namespace headrace::server

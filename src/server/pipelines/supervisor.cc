@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "features/queries.h"
 #include "server/pipelines/snapshot.h"
-#include "streams/queries.h"
 
 namespace headrace::server {
 namespace {
@@ -14,7 +14,7 @@ constexpr int64_t kCatchUpSecondsMax = 86400;
 
 }  // namespace
 
-Supervisor::Supervisor(pipeline::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
+Supervisor::Supervisor(warehouse::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
                        std::chrono::seconds shift, int64_t start_second)
     : warehouse_(warehouse), shift_(shift), notifier_(warehouse.secrets(), metrics_) {
   std::set<std::string> names;
@@ -50,7 +50,7 @@ Journal& Supervisor::JournalOf(const std::string& pipeline) {
 }
 
 void Supervisor::Watch(int64_t start_second, const std::stop_token& stop) {
-  for (int64_t fired = start_second; streams::Rest(kTick, stop);) {
+  for (int64_t fired = start_second; features::Rest(kTick, stop);) {
     try {
       FollowDeployments();
     } catch (...) {

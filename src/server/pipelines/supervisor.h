@@ -1,7 +1,7 @@
 #pragma once
 
+#include "features/cron.h"
 #include "server/pipelines/runner.h"
-#include "streams/cron.h"
 
 namespace headrace::server {
 
@@ -13,7 +13,7 @@ class Supervisor {
   /// A given pipeline takes the place of a deployed one of its name. `shift` is added to the clock
   /// that schedules go by.
   /// Schedules fire for the times after `start_second`, by a clock that is `shift` ahead.
-  Supervisor(pipeline::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
+  Supervisor(warehouse::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
              std::chrono::seconds shift, int64_t start_second);
   /// Stops all updates, and waits for them.
   ~Supervisor();
@@ -35,7 +35,7 @@ class Supervisor {
   /// Only `thread_` uses these, once it runs.
   struct Timing {
     std::optional<Deployment> deployment;
-    std::vector<std::pair<Schedule, std::optional<streams::Cron>>> schedules;
+    std::vector<std::pair<Schedule, std::optional<features::Cron>>> schedules;
     std::optional<Due> due;
   };
 
@@ -47,10 +47,10 @@ class Supervisor {
   /// Warns, unless it has of the same.
   void Complain(const Error& error);
 
-  pipeline::Warehouse& warehouse_;
+  warehouse::Warehouse& warehouse_;
   std::chrono::seconds shift_;
   Metrics metrics_;
-  Notifier notifier_;
+  AlertDispatcher notifier_;
   std::unique_ptr<storage::Lock> lock_;
   std::map<std::string, Timing> timings_;
   std::set<std::string> complaints_;

@@ -1,13 +1,12 @@
+#include "base/vectors.h"
 #include "delta/identities.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 #include "spark/flows/flows.h"
 #include "spark/flows/gates.h"
 #include "spark/flows/tables.h"
 
 namespace headrace::spark {
 namespace {
-
-using pipeline::Joined;
 
 Job NewRows(Work& work, const kernel::RelPtr& rows) {
   return Ruled(work, Gated(work, work.Of(rows), work.run.flow.gate));
@@ -19,8 +18,8 @@ std::pair<std::string, std::string> BySequence(Work& work, const std::string& st
   if (work.Ask(incoming, {"count_if(sequence IS NULL)"}).Number(0) > 0)
     throw Error("AUTOCDC_MICROBATCH_VALIDATION.NULL_SEQUENCE", "the sequence of a row is NULL");
   const std::string touched = Matching("SEMI", stored, keys, incoming, keys);
-  const Texts ranked = Joined(keys, {"sequence"});
-  const std::string tops = Select(Joined(keys, {"max(sequence) AS sequence"}),
+  const Texts ranked = Concat(keys, {"sequence"});
+  const std::string tops = Select(Concat(keys, {"max(sequence) AS sequence"}),
                                   UnionSql({Select(ranked, touched), Select(ranked, incoming)}),
                                   "GROUP BY " + List(keys));
   return {Matching("ANTI", touched, ranked, tops, ranked),

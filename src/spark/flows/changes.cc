@@ -1,8 +1,9 @@
 #include <numeric>
 
+#include "base/vectors.h"
 #include "functions/rebinding.h"
-#include "pipeline/cdc/settled_events.h"
-#include "pipeline/cdc/snapshot_series.h"
+#include "incremental/cdc/settled_events.h"
+#include "incremental/cdc/snapshot_series.h"
 #include "pipeline/update/kept_events.h"
 #include "spark/flows/flows.h"
 #include "spark/flows/gates.h"
@@ -14,12 +15,11 @@ namespace headrace::spark {
 namespace {
 
 using kernel::RelPtr;
-using pipeline::Joined;
 
 const Field kArrivalColumn{kArrival, DataType::Array(TypeId::kLong)};
 
 /// One epoch of an AUTO CDC flow, as pipeline/update/change_flow.cc runs it and on the same kept
-/// events. In SQL an `op` is a pipeline::ChangeOp: 0 an upsert, 1 a delete and 2 a truncation.
+/// events. In SQL an `op` is a incremental::ChangeOp: 0 an upsert, 1 a delete and 2 a truncation.
 class Epoch {
  public:
   explicit Epoch(Work& work)
@@ -31,8 +31,8 @@ class Epoch {
         table_(flow_.target.log->Latest()),
         helpers_(work.run.engine(), *table_, flow_.target.generation) {
     OpenKeptEvents(flow_, table_, helpers_, work.run.stop);
-    kept_ = helpers_.Find(pipeline::kEvents);
-    if (helpers_.Find(pipeline::kSettled)) {
+    kept_ = helpers_.Find(incremental::kEvents);
+    if (helpers_.Find(incremental::kSettled)) {
       throw Unsupported("AUTO CDC on Spark into a table whose rows a statement has changed")
           .Hint("run it without --on, or give the table a full refresh");
     }
@@ -52,7 +52,8 @@ class Epoch {
     const std::string has_lapsed = fmt::format(
         "coalesce(sequence <= {}, false) OR (op = 1 AND NOT is_new AND unix_micros(seen) < {})",
         truncation,
-        ValueSql(TombstonesSince(plan_, *table_, work_.context.query_time_micros), TypeId::kLong));
+        ValueSql(pipeline::TombstonesSince(plan_, *table_, work_.context.query_time_micros),
+                 TypeId::kLong));
     const std::string old = KeptEvents();
     Rows keys{
         UnionSql({Select(names_.keys, fresh), Select(names_.keys, old, "WHERE " + has_lapsed)}),
@@ -60,7 +61,7 @@ class Epoch {
     keys.columns.resize(names_.keys.size());
 
     const std::string all =
-        UnionSql({Select(Joined(FieldNames(names_.staged), {kArrival, "true AS is_new"}), fresh),
+        UnionSql({Select(Concat(FieldNames(names_.staged), {kArrival, "true AS is_new"}), fresh),
                   Matching("SEMI", old, names_.keys, keys.sql, names_.keys)});
     // Of two with one sequence, the later arrival wins.
     const std::string ranked =
@@ -74,12 +75,12 @@ class Epoch {
     delta::Transaction transaction = Write(versions, keys);
     std::vector<size_t> key_columns(names_.keys.size());
     std::iota(key_columns.begin(), key_columns.end(), 0);
-    helpers_.Apply(pipeline::kEvents,
+    helpers_.Apply(incremental::kEvents,
                    ReplaceKeys(work_, kept_, key_columns, keys,
                                {Select({"*"}, versions, "WHERE is_kept"), names_.kept}));
     helpers_.Save(transaction, work_.run.stop, /*compacts=*/false);
     work_.Commit(manifest, std::move(transaction));
-    helpers_.Tidy();
+    helpers_.CollectGarbage();
     return true;
   }
 
@@ -92,7 +93,7 @@ class Epoch {
   Texts Heading(const Texts& values, const std::string& op) const {
     Texts items;
     for (const size_t key : plan_.key_columns) items.push_back(values[key]);
-    return Joined(items,
+    return Concat(items,
                   {CastSql(work_.sql.Of(plan_.sequence), layout_.staged[layout_.sequence].type), op,
                    ValueSql(work_.context.query_time_micros, TypeId::kTimestamp)});
   }
@@ -102,7 +103,7 @@ class Epoch {
     const std::string op = work_.sql.Of(plan_.op);
     // Expectations are about rows of the table, and a delete gives it none.
     Job job = Gated(work_, work_.Of(rows, /*arrival=*/true), flow_.gate, op + " = 0");
-    const Texts values = work_.sql.Of(pipeline::EventLayout::PayloadOf(plan_));
+    const Texts values = work_.sql.Of(incremental::EventLayout::PayloadOf(plan_));
     Texts items = Heading(values, op);
     const auto require = [&](const std::string& holds, std::string_view subclass,
                              const std::string& what) {
@@ -116,8 +117,8 @@ class Epoch {
       require(fmt::format("{} IS NOT NULL OR {} = 2", items[i], op), "NULL_KEY",
               fmt::format("the key `{}`", plan_.keys[i]));
     if (plan_.listed) items.push_back(work_.sql.Of(plan_.listed));
-    const Schema columns = Joined(names_.staged, {kArrivalColumn});
-    job.Select(Aliased(Joined(Joined(items, values), {kArrival}), FieldNames(columns)));
+    const Schema columns = Concat(names_.staged, {kArrivalColumn});
+    job.Select(Aliased(Concat(Concat(items, values), {kArrival}), FieldNames(columns)));
     const Saved staged = work_.Save(std::move(job), columns);
     Tally(work_, flow_.gate, staged);
     return staged.rows.sql;
@@ -138,12 +139,12 @@ class Epoch {
     for (const size_t key : plan_.key_columns) own_keys.push_back(values[key]);
     const std::string current = Select(
         {"*", Fingerprint(values) + " AS print"}, RowsOf(work_, table_).sql,
-        plan_.rules.history ? "WHERE " + TargetColumn(pipeline::kEndColumn) + " IS NULL" : "");
-    const Schema columns = Joined(names_.staged, {kArrivalColumn});
+        plan_.rules.history ? "WHERE " + TargetColumn(incremental::kEndColumn) + " IS NULL" : "");
+    const Schema columns = Concat(names_.staged, {kArrivalColumn});
     const std::string printed = Extended(snapshot, {Fingerprint(names_.values) + " AS print"});
     const std::string events = UnionSql(
         {Select(FieldNames(columns), Matching("ANTI", printed, {"print"}, current, {"print"})),
-         Select(Joined(Joined(Heading(values, "1Y"), values), {"array(0L)"}),
+         Select(Concat(Concat(Heading(values, "1Y"), values), {"array(0L)"}),
                 Matching("ANTI", current, own_keys, snapshot, keys))});
     return work_.Save(Rows{events, columns}).rows.sql;
   }
@@ -171,7 +172,7 @@ class Epoch {
     Texts values = ColumnsOf(*kept_);
     for (const Field& field : std::span(names_.staged).subspan(values.size()))
       values.push_back(ValueSql({}, field.type));
-    return Select(Joined(Aliased(values, FieldNames(names_.staged)),
+    return Select(Concat(Aliased(values, FieldNames(names_.staged)),
                          {"array(0L) AS arrival", "false AS is_new"}),
                   RowsOf(work_, kept_).sql);
   }
@@ -186,9 +187,9 @@ class Epoch {
     const std::string touched =
         Matching("SEMI", RowsOf(work_, table_).sql, identity, keys.sql, names_.keys);
     if (plan_.rules.history) {
-      values = Joined(values, {"starts", "ends"});
-      stored = Joined(stored,
-                      {TargetColumn(pipeline::kStartColumn), TargetColumn(pipeline::kEndColumn)});
+      values = Concat(values, {"starts", "ends"});
+      stored = Concat(
+          stored, {TargetColumn(incremental::kStartColumn), TargetColumn(incremental::kEndColumn)});
       identity.push_back(stored[stored.size() - 2]);
       own_identity.push_back(CastSql("starts", row.back().type));
     }
@@ -204,11 +205,11 @@ class Epoch {
     const Texts flags = {"file", "place",
                          "coalesce(is_row AND file IS NOT NULL, false) AS is_update", "is_row"};
     const Rows differences{
-        Select(Joined(flags, Aliased(values, NamesOf(row))),
+        Select(Concat(flags, Aliased(values, NamesOf(row))),
                Select({"*"}, versions, "WHERE is_row"),
                fmt::format("FULL JOIN ({}) ON {} WHERE NOT coalesce(is_row AND {}, false)", touched,
                            SameSql(own_identity, identity), stays)),
-        Joined<Field>({{"file", TypeId::kInt},
+        Concat<Field>({{"file", TypeId::kInt},
                        {"place", TypeId::kLong},
                        {"is_update", TypeId::kBoolean},
                        {"is_row", TypeId::kBoolean}},
@@ -224,11 +225,11 @@ class Epoch {
 
   Work& work_;
   const pipeline::Flow& flow_;
-  const pipeline::ChangePlan& plan_;
-  pipeline::EventLayout layout_;
+  const incremental::ChangePlan& plan_;
+  incremental::EventLayout layout_;
   EventNames names_;
   delta::SnapshotPtr table_;
-  pipeline::HelperTables helpers_;
+  incremental::HelperTables helpers_;
   delta::SnapshotPtr kept_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "dataflow/stream_plan.h"
+#include "dataflow/plan/stream_plan.h"
 #include "pipeline/update/remote.h"
 #include "spark/work.h"
 
@@ -16,7 +16,7 @@ bool ApplyChanges(Work& work, kernel::RelPtr rows, const pipeline::Manifest& man
 void Recompute(Work& work, const pipeline::RemoteRun::View& view,
                const delta::Actions& redefinition);
 void Increment(Work& work, const pipeline::RemoteRun::View& view,
-               const std::function<void(pipeline::Technique)>& chosen);
+               const std::function<void(incremental::Technique)>& chosen);
 
 /// Computes a stateful operator's epoch from `state`, the files that its last epoch gave. Adds its
 /// output to the context, and returns the new state.

@@ -1,6 +1,6 @@
 #include "spark/flows/gates.h"
 
-#include "dataflow/event_times.h"
+#include "dataflow/operators/event_times.h"
 #include "kernel/evaluator.h"
 
 namespace headrace::spark {
@@ -26,7 +26,7 @@ Job Gated(Work& work, const Rows& rows, const kernel::ExprPtr& gate, const std::
   Texts items = {judged + " AS is_judged"};
   Job job{"", {"count_if(is_judged)"}};
   if (!gate) return job.sql = Extended(rows.sql, items), job;
-  const pipeline::GateRules& rules = pipeline::RulesOf(*gate);
+  const warehouse::GateRules& rules = warehouse::RulesOf(*gate);
   const Texts args = work.sql.Of(gate->args);
   const size_t count = rules.expectations.size();
   const std::string row =
@@ -51,8 +51,8 @@ Job Gated(Work& work, const Rows& rows, const kernel::ExprPtr& gate, const std::
 
 int64_t Tally(Work& work, const kernel::ExprPtr& gate, const Answer& answer) {
   if (!gate) return answer.Number(kRows);
-  const pipeline::GateRules& rules = pipeline::RulesOf(*gate);
-  pipeline::Verdicts verdicts{answer.Number(kRows), answer.Number(kDropped)};
+  const warehouse::GateRules& rules = warehouse::RulesOf(*gate);
+  warehouse::Verdicts verdicts{answer.Number(kRows), answer.Number(kDropped)};
   for (size_t i = 0; i < rules.expectations.size(); ++i) {
     verdicts.failed.push_back(answer.Number(kFirstRule + 2 * i));
     const std::optional<std::string>& row = answer.metrics[kFirstRule + 2 * i + 1];
@@ -69,7 +69,7 @@ void Observe(Work& work, const kernel::Rel& plan) {
     if (!filter || !seen.insert(&rel).second) return;
     const kernel::ExprPtr& condition = filter->condition;
     if (dataflow::EventTimes::IsObserver(*condition)) ObserveTimes(work, rel.inputs[0], *condition);
-    if (!pipeline::IsGate(*condition)) return;
+    if (!warehouse::IsGate(*condition)) return;
     const Job job = Gated(work, work.Of(rel.inputs[0]), condition);
     Tally(work, condition, work.Ask(job.sql, job.metrics));
   });

@@ -1,12 +1,11 @@
 #include "spark/flows/key_versions.h"
 
+#include "base/vectors.h"
 #include "functions/coercion.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 
 namespace headrace::spark {
 namespace {
-
-using pipeline::Joined;
 
 /// A run is a delete and the upserts after it. Within it, an event inherits from those before.
 class Inheritance {
@@ -51,7 +50,7 @@ class Inheritance {
 
 }  // namespace
 
-EventNames::EventNames(const pipeline::ChangePlan& plan, const pipeline::EventLayout& layout)
+EventNames::EventNames(const incremental::ChangePlan& plan, const incremental::EventLayout& layout)
     : keys(Numbered("key", layout.key_count)),
       values(Numbered("value", plan.payload.size())),
       staged(layout.staged) {
@@ -64,9 +63,9 @@ std::string EqualSql(const std::string& left, const std::string& right, const Da
                                       : Fingerprint({left}) + " = " + Fingerprint({right});
 }
 
-std::string KeyVersions(const std::string& events, const pipeline::ChangePlan& plan,
+std::string KeyVersions(const std::string& events, const incremental::ChangePlan& plan,
                         const EventNames& names) {
-  const pipeline::ChangeRules& rules = plan.rules;
+  const incremental::ChangeRules& rules = plan.rules;
   const std::string key = "PARTITION BY " + List(names.keys), ordered = key + " ORDER BY sequence";
   const std::string runs = Extended(
       events, {fmt::format("count_if(op <> 0) OVER ({} ROWS UNBOUNDED PRECEDING) AS run", ordered),
@@ -84,10 +83,10 @@ std::string KeyVersions(const std::string& events, const pipeline::ChangePlan& p
   if (!rules.history) {
     // The delete that starts the last run keeps late events from before it out of the row.
     const std::string matters =
-        rules.NeedsValues() ? AnySql(Joined(inheritance.gives, {"op <> 0"})) : "false";
+        rules.NeedsValues() ? AnySql(Concat(inheritance.gives, {"op <> 0"})) : "false";
     return Extended(
         runs,
-        Joined(filled, {fmt::format("ends IS NULL OR (run = last_run AND {}) AS is_kept", matters),
+        Concat(filled, {fmt::format("ends IS NULL OR (run = last_run AND {}) AS is_kept", matters),
                         "ends IS NULL AND op = 0 AS is_row", "NULL AS starts"}));
   }
 

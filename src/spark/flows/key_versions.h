@@ -1,6 +1,6 @@
 #pragma once
 
-#include "pipeline/cdc/event_layout.h"
+#include "incremental/cdc/event_layout.h"
 #include "spark/sql/text.h"
 
 // pipeline/cdc/key_history.h in SQL: what the events of each key mean.
@@ -8,7 +8,7 @@ namespace headrace::spark {
 
 /// What the columns of change events are called in SQL.
 struct EventNames {
-  EventNames(const pipeline::ChangePlan& plan, const pipeline::EventLayout& layout);
+  EventNames(const incremental::ChangePlan& plan, const incremental::EventLayout& layout);
 
   Texts keys;
   Texts values;
@@ -23,7 +23,7 @@ struct EventNames {
 ///   is_row              whether it is the last of a row of the target, which is then:
 ///   row0, row1, ...     that row's values,
 ///   starts, ends        and with history its span
-std::string KeyVersions(const std::string& events, const pipeline::ChangePlan& plan,
+std::string KeyVersions(const std::string& events, const incremental::ChangePlan& plan,
                         const EventNames& names);
 
 /// Equal only for equal values of `type`, NULLs included.

@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "dataflow/stage_logic.h"
+#include "base/vectors.h"
+#include "dataflow/operators/stage_logic.h"
 #include "spark/flows/flows.h"
 #include "spark/flows/gates.h"
 #include "spark/sql/calls.h"
@@ -15,7 +16,6 @@ namespace {
 using dataflow::StageLogic;
 using kernel::Column;
 using kernel::ExprPtr;
-using pipeline::Joined;
 using Kind = kernel::Join::Kind;
 
 const std::string kNever = fmt::format("{}L", INT64_MAX), kAtOnce = fmt::format("{}L", INT64_MIN);
@@ -53,13 +53,13 @@ class Epoch {
                                 ? fmt::format("try_add(unix_micros(time), {}L)", *of.memory_micros)
                                 : "NULL";
     const Schema columns =
-        Joined(taken.columns, {{"due", TypeId::kLong}, {"is_new", TypeId::kBoolean}});
+        Concat(taken.columns, {{"due", TypeId::kLong}, {"is_new", TypeId::kBoolean}});
     Texts old = keys;
     for (const ExprPtr& value : of.values) old.push_back(ValueSql({}, value->type));
     const std::string all =
-        UnionSql({Select(Joined(FieldNames(columns), {kArrival}),
+        UnionSql({Select(Concat(FieldNames(columns), {kArrival}),
                          Extended(Input(0, taken, of.time, true), {Due(due), "true AS is_new"})),
-                  Select(Joined(old, {"due", "false", "NULL"}), State(0, columns))});
+                  Select(Concat(old, {"due", "false", "NULL"}), State(0, columns))});
     const std::string ranked = Extended(
         all, {fmt::format("row_number() OVER ({} ORDER BY is_new, arrival) AS rank", By(keys))});
     return Select(values, Keep({Select({"*"}, ranked, "WHERE rank = 1"), columns}), "WHERE is_new");
@@ -86,22 +86,22 @@ class Epoch {
       const std::string& span = keys[*of.session_key];
       const ExprPtr end =
           of.time ? kernel::MakeGetField(of.group.keys[*of.session_key], 1) : nullptr;
-      const Schema columns = Joined(taken.columns, {due});
+      const Schema columns = Concat(taken.columns, {due});
       const std::string all =
           UnionSql({Select(FieldNames(columns), Extended(Input(0, taken, end), {"0L AS due"})),
                     State(0, columns)});
       const std::string kept =
           Keep({Sessions(all, taken.columns, keys, span, is_complete), columns});
-      return Select(Joined(keys, aggregates), kept, is_emitted + " " + group);
+      return Select(Concat(keys, aggregates), kept, is_emitted + " " + group);
     }
 
     const std::string input =
         Extended(Input(0, taken, is_complete ? nullptr : of.time), {Due("unix_micros(time)")});
     if (!std::ranges::all_of(of.group.aggregates,
                              [](const ExprPtr& each) { return Merges(*each); })) {
-      const Schema columns = Joined(taken.columns, {due});
+      const Schema columns = Concat(taken.columns, {due});
       const std::string all = UnionSql({Select(FieldNames(columns), input), State(0, columns)});
-      return Select(Joined(keys, aggregates), Keep({all, columns}), is_emitted + " " + group);
+      return Select(Concat(keys, aggregates), Keep({all, columns}), is_emitted + " " + group);
     }
     Schema columns(taken.columns.begin(), taken.columns.begin() + std::ssize(keys));
     Texts merged = keys;
@@ -115,9 +115,9 @@ class Epoch {
     columns.push_back(due);
     const Texts names = FieldNames(columns);
     const std::string all =
-        UnionSql({Select(Aliased(Joined(Joined(keys, aggregates), last), names), input, group),
+        UnionSql({Select(Aliased(Concat(Concat(keys, aggregates), last), names), input, group),
                   State(0, columns)});
-    return Select(output, Keep({Select(Aliased(Joined(merged, last), names), all, group), columns}),
+    return Select(output, Keep({Select(Aliased(Concat(merged, last), names), all, group), columns}),
                   is_emitted);
   }
 
@@ -125,7 +125,7 @@ class Epoch {
     std::array<Rows, 2> sides = {JoinSide(of, 0), JoinSide(of, 1)};
     const Texts keys = Numbered("key", of.terms.keys[0].size());
     const Texts tests =
-        Joined({"l.can_match", "r.can_match", SameSql(Qualified("l", keys), Qualified("r", keys))},
+        Concat({"l.can_match", "r.can_match", SameSql(Qualified("l", keys), Qualified("r", keys))},
                work_.sql.Of(of.terms.rest));
     const auto joined = [&](const std::array<std::string, 2>& rows, const char* kind) {
       return fmt::format("FROM ({}) l {} JOIN ({}) r ON {}", rows[0], kind, rows[1],
@@ -151,7 +151,7 @@ class Epoch {
     if (of.kind == Kind::kSemi)
       return Select(output, kept[0], "WHERE has_matched AND NOT had_matched");
     Texts selects = {fmt::format("SELECT {} {} WHERE l.is_new OR r.is_new",
-                                 List(Joined(output, {"0"})), joined(kept, ""))};
+                                 List(Concat(output, {"0"})), joined(kept, ""))};
     for (size_t side = 0; side < 2; ++side) {
       if (!dataflow::KeepsUnmatched(of.kind, side)) continue;
       Texts padded;
@@ -159,7 +159,7 @@ class Epoch {
         padded.push_back(FindField(sides[side].columns, NameOf(column))
                              ? NameOf(column)
                              : ValueSql({}, column.type));
-      selects.push_back(Select(Joined(padded, {"0"}), kept[side],
+      selects.push_back(Select(Concat(padded, {"0"}), kept[side],
                                "WHERE NOT has_matched AND due <= " + watermark_));
     }
     return Select(output, UnionSql(selects));
@@ -214,7 +214,7 @@ class Epoch {
         Extended(opened, {fmt::format("max({}) OVER ({}, opened) AS closed", end, by)});
     Texts items = FieldNames(columns);
     std::ranges::replace(items, span, "named_struct('start', opened, 'end', closed) AS " + span);
-    return Select(Joined(items, {Due(is_complete ? "NULL" : "unix_micros(closed)")}), closed);
+    return Select(Concat(items, {Due(is_complete ? "NULL" : "unix_micros(closed)")}), closed);
   }
 
   /// The live rows of one side, old and new. Its last column is `has_matched`.
@@ -224,9 +224,9 @@ class Epoch {
     for (const Column& column : side.columns) taken.Add(NameOf(column), column.Ref());
     taken.Add("key", of.terms.keys[index]);
     taken.Add("can_match",
-              dataflow::Conjunction(Joined(of.terms.one_sided[index], of.terms.key_tests[index])));
+              dataflow::Conjunction(Concat(of.terms.one_sided[index], of.terms.key_tests[index])));
     const Texts own = FieldNames(taken.columns);
-    Schema columns = Joined(taken.columns, {{"due", TypeId::kLong}});
+    Schema columns = Concat(taken.columns, {{"due", TypeId::kLong}});
     for (const char* flag : {"is_new", "had_matched", "has_matched"})
       columns.push_back({flag, TypeId::kBoolean});
     taken.Add("passes", dataflow::Conjunction(of.terms.one_sided[index]));
@@ -236,9 +236,9 @@ class Epoch {
                                             side.eviction_offset_millis * 1000, kAtOnce));
     const bool keeps_all = dataflow::KeepsUnmatched(of.kind, index);
     const std::string fresh =
-        Select(Joined(own, {due, "true AS is_new", "false AS had_matched", "false AS has_matched"}),
+        Select(Concat(own, {due, "true AS is_new", "false AS had_matched", "false AS has_matched"}),
                Input(index, taken, side.event_time), keeps_all ? "" : "WHERE can_match");
-    return {UnionSql({fresh, Select(Joined(own, {"due", "false", "has_matched", "has_matched"}),
+    return {UnionSql({fresh, Select(Concat(own, {"due", "false", "has_matched", "has_matched"}),
                                     State(index, columns))}),
             columns};
   }

@@ -3,18 +3,17 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/vectors.h"
 #include "delta/column_mapping.h"
 #include "delta/partition_values.h"
 #include "delta/properties.h"
 #include "delta/scan.h"
-#include "pipeline/changes/plans.h"
+#include "incremental/changes/plans.h"
 #include "spark/scans/readers.h"
 #include "types/value_text.h"
 
 namespace headrace::spark {
 namespace {
-
-using pipeline::Joined;
 
 constexpr const char* kTouchedFiles = "array_join(collect_set(CAST(file AS STRING)), ' ')";
 
@@ -70,7 +69,7 @@ std::string Labelled(Work& work, const delta::Snapshot& table, delta::Files file
                      const char* label) {
   auto only = std::make_shared<delta::Snapshot>(table);
   only->files = std::move(files);
-  return Select(Joined(ColumnsOf(table), {StringSql(label)}), RowsOf(work, only).sql);
+  return Select(Concat(ColumnsOf(table), {StringSql(label)}), RowsOf(work, only).sql);
 }
 
 }  // namespace
@@ -90,11 +89,11 @@ Rows RowsOf(Work& work, const delta::SnapshotPtr& table,
   }
   const Schema schema = delta::WithoutMapping(table->metadata.schema);
   const kernel::RelPtr scan =
-      pipeline::ScanOf(Joined(schema, delta::PositionColumns()),
-                       ScanFiles(work.run.engine(), table, std::move(parts), {schema}));
+      incremental::ScanOf(Concat(schema, delta::PositionColumns()),
+                          ScanFiles(work.run.engine(), table, std::move(parts), {schema}));
   Rows rows = work.Of(scan);
   Texts values = rows.names();
-  const Texts names = Joined(ColumnsOf(*table), {"file", "place"});
+  const Texts names = Concat(ColumnsOf(*table), {"file", "place"});
   std::string& file = values[schema.size()];
   if (!numbers.empty()) file = fmt::format("get(array({}), {})", List(numbers), file);
   rows.sql = Select(Aliased(values, names), rows.sql);
@@ -103,8 +102,8 @@ Rows RowsOf(Work& work, const delta::SnapshotPtr& table,
 }
 
 Job Ruled(Work& work, Job job) {
-  const pipeline::WriteRules& rules = *work.run.flow.rules;
-  const kernel::RelPtr start = pipeline::UnionAs(rules.input(), {}), end = rules.Over(start);
+  const warehouse::WriteRules& rules = *work.run.flow.rules;
+  const kernel::RelPtr start = incremental::UnionAs(rules.input(), {}), end = rules.Over(start);
   std::vector<const kernel::Rel*> steps;
   for (const kernel::Rel* rel = end.get(); rel != start.get(); rel = rel->inputs[0].get())
     steps.insert(steps.begin(), rel);
@@ -199,7 +198,7 @@ Rewritten Rewrite(Work& work, const delta::SnapshotPtr& table, const Removal& re
   }
 
   adds = WriteFiles(work, {staying()}, *table).files;
-  Texts changes = {Select(Joined(columns, {"IF(is_update, 'update_preimage', 'delete')"}), touched,
+  Texts changes = {Select(Concat(columns, {"IF(is_update, 'update_preimage', 'delete')"}), touched,
                           fmt::format("JOIN ({}) USING (file, place)", removal.positions))};
   Answer answer;
   for (const bool updates : {false, true}) {
@@ -209,7 +208,7 @@ Rewritten Rewrite(Work& work, const delta::SnapshotPtr& table, const Removal& re
                       {Job::Step::Kind::kWhere, {fmt::format("({}) = {}", is_update, updates)}});
     const NewFiles made = WriteFiles(work, std::move(some), *table);
     answer = made;
-    adds = Joined(adds, made.files);
+    adds = Concat(adds, made.files);
     changes.push_back(Labelled(work, *table, made.files, updates ? "update_postimage" : "insert"));
   }
   delta::Snapshot feed = *table;

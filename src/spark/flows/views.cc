@@ -1,7 +1,8 @@
 #include <algorithm>
 
+#include "base/vectors.h"
 #include "delta/scan.h"
-#include "pipeline/changes/plan_parts.h"
+#include "incremental/changes/plan_parts.h"
 #include "spark/flows/flows.h"
 #include "spark/flows/gates.h"
 #include "spark/flows/tables.h"
@@ -9,14 +10,13 @@
 namespace headrace::spark {
 namespace {
 
+using incremental::Change;
+using incremental::Derivative;
+using incremental::HelperTables;
+using incremental::Stage;
+using incremental::Technique;
 using kernel::Column;
 using kernel::RelPtr;
-using pipeline::Change;
-using pipeline::Derivative;
-using pipeline::HelperTables;
-using pipeline::Joined;
-using pipeline::Stage;
-using pipeline::Technique;
 
 kernel::TablePtr Whole(Work& work, const Stage& stage, const delta::SnapshotPtr& helper) {
   return delta::ScanTable(work.run.engine(), helper, stage.source->schema());
@@ -84,16 +84,16 @@ KeyedChange Redo(Work& work, const Stage& stage, const Derivative& inputs) {
   std::vector<RelPtr> changed, restricted;
   for (size_t i = 0; const RelPtr& input : stage.rel->inputs)
     changed.push_back(MakeProject(inputs.Of(input).Rows(input->output), stage.input_keys[i++]));
-  Rows all = work.Of(pipeline::UnionAs(columns, std::move(changed)));
+  Rows all = work.Of(incremental::UnionAs(columns, std::move(changed)));
   all.sql = fmt::format("SELECT DISTINCT * FROM ({})", all.sql);
   const Saved keys = work.Save(all);
   for (size_t i = 0; const RelPtr& input : stage.rel->inputs) {
     std::vector<kernel::ExprPtr> same;
     for (const kernel::ExprPtr& key : stage.input_keys[i++])
       same.push_back(MakeTest(kernel::Op::kNullSafeEqual, {key, columns[same.size()].Ref()}));
-    restricted.push_back(pipeline::JoinOf({kernel::Join::Kind::kSemi, pipeline::AllOf(same)},
-                                          inputs.Now(input),
-                                          pipeline::ScanAs(columns, TableOf(keys.rows))));
+    restricted.push_back(incremental::JoinOf({kernel::Join::Kind::kSemi, kernel::AllOf(same)},
+                                             inputs.Now(input),
+                                             incremental::ScanAs(columns, TableOf(keys.rows))));
   }
   return {keys, work.Of(MakeRel(stage.rel->node, std::move(restricted), stage.rel->output))};
 }
@@ -104,12 +104,12 @@ Technique Update(Work& work, const Stage& stage, Derivative& inputs, HelperTable
   const delta::SnapshotPtr before = helpers.Find(name);
   Check(before != nullptr, "a view's plan has its helper tables");
   const bool is_changed = inputs.Changed(*stage.rel);
-  pipeline::Versions& versions = inputs.sources[stage.source.get()];
+  incremental::Versions& versions = inputs.sources[stage.source.get()];
   versions.now = versions.before = Whole(work, stage, before);
   if (!is_changed) return Technique::kNoOp;
-  const Technique technique = stage.rel->As<kernel::Group>()    ? Technique::kGenericAggregate
-                              : pipeline::HasWindow(*stage.rel) ? Technique::kWindowFunction
-                                                                : Technique::kRowBased;
+  const Technique technique = stage.rel->As<kernel::Group>()       ? Technique::kGenericAggregate
+                              : incremental::HasWindow(*stage.rel) ? Technique::kWindowFunction
+                                                                   : Technique::kRowBased;
   if (!stage.keyed) {
     const RelPtr rows = inputs.Now(stage.rel);
     versions.added = versions.now =
@@ -140,17 +140,17 @@ Technique Update(Work& work, const Stage& stage, Derivative& inputs, HelperTable
 struct NetChange {
   NetChange(Work& work, const Change& change, const std::vector<Column>& columns,
             const std::string& was_kept) {
-    added = work.Of(pipeline::Pick(columns, change.Rows(columns)));
+    added = work.Of(incremental::Pick(columns, change.Rows(columns)));
     if (change.only_adds) return;
     const Rows weighted = work.Of(change.Rows(columns));
     const Texts names = added.names();
     Texts firsts;
     for (const std::string& name : names) firsts.push_back(fmt::format("first({})", name));
     const std::string sums =
-        Select(Joined(Aliased(firsts, names), {"sum(" + weighted.names().back() + ") AS net"}),
+        Select(Concat(Aliased(firsts, names), {"sum(" + weighted.names().back() + ") AS net"}),
                weighted.sql, "GROUP BY " + Fingerprint(names));
     const Saved net = work.Save(
-        {Select({"*"}, sums, "WHERE net <> 0"), Joined(added.columns, {{"net", TypeId::kLong}})},
+        {Select({"*"}, sums, "WHERE net <> 0"), Concat(added.columns, {{"net", TypeId::kLong}})},
         {fmt::format("sum(IF(net < 0 AND {}, -net, 0))", was_kept)});
     const auto copies = [&](const char* count) {
       return Select(
@@ -172,7 +172,8 @@ struct NetChange {
 void JudgeNewRows(Work& work, const Derivative& inputs, const kernel::Rel& plan) {
   ForEachRel(plan, [&](const kernel::Rel& rel) {
     const auto* filter = rel.As<kernel::Filter>();
-    if (!filter || !pipeline::IsGate(*filter->condition) || !inputs.Changed(*rel.inputs[0])) return;
+    if (!filter || !warehouse::IsGate(*filter->condition) || !inputs.Changed(*rel.inputs[0]))
+      return;
     const NetChange net(work, inputs.Of(rel.inputs[0]), rel.output, "true");
     const Job job = Gated(work, net.added, filter->condition);
     Tally(work, filter->condition, work.Ask(job.sql, job.metrics));
@@ -182,8 +183,8 @@ void JudgeNewRows(Work& work, const Derivative& inputs, const kernel::Rel& plan)
 /// One row of the table for each that the query has lost.
 Removal FindEqualRows(Work& work, const delta::SnapshotPtr& table, const NetChange& net) {
   const pipeline::Flow& flow = work.run.flow;
-  RelPtr rel = pipeline::ScanAs(flow.query.rel->output, TableOf(net.removed));
-  if (flow.gate) rel = MakeFilter(rel, pipeline::KeptBy(*flow.gate));
+  RelPtr rel = incremental::ScanAs(flow.query.rel->output, TableOf(net.removed));
+  if (flow.gate) rel = MakeFilter(rel, warehouse::KeptBy(*flow.gate));
   const Rows lost = work.Of(flow.rules->Over(rel));
   const std::string wanted = Select({Fingerprint(lost.names()) + " AS print", "count(1) AS copies"},
                                     lost.sql, "GROUP BY print");
@@ -201,7 +202,7 @@ void Commit(Work& work, const pipeline::Manifest& manifest, HelperTables& helper
             delta::Transaction transaction) {
   helpers.Save(transaction, work.run.stop, /*compacts=*/false);
   work.Commit(manifest, std::move(transaction));
-  helpers.Tidy();
+  helpers.CollectGarbage();
 }
 
 }  // namespace

@@ -5,8 +5,8 @@
 #include "delta/new_files.h"
 #include "delta/partition_values.h"
 #include "kernel/parquet_writer.h"
-#include "pipeline/warehouse/string_lengths.h"
 #include "spark/scans/readers.h"
+#include "warehouse/string_lengths.h"
 
 namespace headrace::spark {
 namespace {
@@ -70,7 +70,7 @@ std::string ScanParts(Inputs& inputs, const std::vector<Part>& parts, const Want
     const Field physical = delta::PhysicalField(schema[i], table);
     // Spark reads plain Parquet here, and so does not pad a CHAR itself.
     const StringSizes sizes = StringSizes::Of(schema[i]);
-    items.push_back(sizes.pads() ? pipeline::FittedSql(name, physical.type, sizes) + " AS " + name
+    items.push_back(sizes.pads() ? warehouse::FittedSql(name, physical.type, sizes) + " AS " + name
                                  : name);
     if (!wanted.Any(i, i + 1) || physical.type.Is(TypeId::kVoid)) {
       input.columns.push_back(ValueSql({}, physical.type) + " AS " + name);

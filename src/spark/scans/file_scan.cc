@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/scheduler.h"
 #include "spark/scans/readers.h"
 #include "spark/scans/records.h"
 #include "types/schema_json.h"
@@ -145,7 +146,7 @@ std::string ScanFiles(Inputs& inputs, const connectors::FileRows& rows, const Wa
   }
   const bool has_layouts = format == "csv" || IsTyped(format);
   std::vector<Schema> layouts(rows.files.size());
-  inputs.engine.workers().ForEach(has_layouts ? layouts.size() : 0, [&](size_t i) {
+  ParallelFor(has_layouts ? layouts.size() : 0, [&](size_t i) {
     const ListedFile& file = rows.files[i];
     try {
       layouts[i] = format == "csv" ? LayoutOfCsv(set, file)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "dataflow/stage_logic.h"
+#include "dataflow/operators/stage_logic.h"
 #include "functions/cast.h"
 #include "functions/rebinding.h"
 #include "kernel/rel.h"

@@ -1,16 +1,16 @@
 #include <algorithm>
 #include <array>
 
-#include "dataflow/event_times.h"
-#include "dataflow/stage_logic.h"
+#include "dataflow/operators/event_times.h"
+#include "dataflow/operators/stage_logic.h"
+#include "incremental/views/conditions.h"
 #include "kernel/evaluator.h"
 #include "kernel/operands.h"
 #include "kernel/stream_marks.h"
-#include "pipeline/graph/quality.h"
-#include "pipeline/views/conditions.h"
-#include "pipeline/warehouse/write_rules.h"
 #include "spark/sql/calls.h"
 #include "spark/sql/printer.h"
+#include "warehouse/quality.h"
+#include "warehouse/write_rules.h"
 
 namespace headrace::spark {
 namespace {
@@ -99,7 +99,7 @@ std::string Printer::Let(const Expr& expr) {
 
 std::string Printer::Constant(const ExprPtr& expr) const {
   try {
-    return ValueSql(kernel::EvaluateConstant(pipeline::AtTime(expr, time_micros_)), expr->type);
+    return ValueSql(kernel::EvaluateConstant(incremental::AtTime(expr, time_micros_)), expr->type);
   } catch (const Error& error) {  // It may be in a branch that no row takes.
     return CastSql(RaiseSql(error.error_class(), StringSql(error.message())), expr->type);
   }
@@ -121,12 +121,12 @@ std::string Printer::Call(const Expr& expr) {
     }
     return spelling->print(Of(expr.args));
   }
-  if (pipeline::IsGate(expr)) return Of(pipeline::KeptBy(expr));
+  if (warehouse::IsGate(expr)) return Of(warehouse::KeptBy(expr));
   if (dataflow::EventTimes::IsObserver(expr)) return "true";
   const std::string& key = expr.As<kernel::Call>()->key;
   const std::string name = key.substr(0, key.find('['));
   if (key.starts_with("mark:") || key == "order_key") return Of(expr.args[0]);
-  if (const auto* columns = pipeline::WriteRules::RowOf(expr)) {
+  if (const auto* columns = warehouse::WriteRules::RowOf(expr)) {
     const std::string message =
         fmt::format("concat({}, {})", StringSql(key + " does not hold for the row "),
                     RowJson(FieldNames(*columns), Of(expr.args)));

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <array>
 
-#include "pipeline/changes/plan_parts.h"
-#include "pipeline/changes/plans.h"
+#include "base/vectors.h"
+#include "incremental/changes/plan_parts.h"
+#include "incremental/changes/plans.h"
 #include "spark/sql/calls.h"
 #include "spark/sql/printer.h"
 
@@ -13,7 +14,6 @@ using kernel::Column;
 using kernel::ExprPtr;
 using kernel::Rel;
 using kernel::RelPtr;
-using pipeline::Joined;
 
 Texts With(Texts items, bool arrival, const std::string& value = kArrival) {
   if (arrival) items.push_back(value + " AS " + kArrival);
@@ -48,7 +48,7 @@ bool Wanted::Any(size_t first, size_t end) const {
 void Printer::Note(const Rel& plan) {
   used_.merge(IdsOf(plan.output));
   ForEachRel(plan, [&](const Rel& rel) {
-    for (const ExprPtr& expr : ExprsOf(rel)) used_.merge(pipeline::ColumnsOf(*expr));
+    for (const ExprPtr& expr : ExprsOf(rel)) used_.merge(incremental::ColumnsOf(*expr));
     if (!rel.As<kernel::SetOperation>() && !rel.As<kernel::Reuse>()) return;
     for (const RelPtr& input : rel.inputs) used_.merge(IdsOf(input->output));
   });
@@ -136,7 +136,7 @@ std::string Printer::Group(const Rel& rel) {
   const kernel::Group& group = *rel.As<kernel::Group>();
   // Keys get names, lest Spark take a constant for a position, or two equal keys for one.
   const Texts keys = Numbered("grouped", group.keys.size());
-  Texts values = Joined(keys, Of(group.aggregates)), sets;
+  Texts values = Concat(keys, Of(group.aggregates)), sets;
   for (const std::vector<size_t>& set : group.sets) {
     Texts members;
     for (const size_t key : set) members.push_back(keys[key]);
@@ -153,7 +153,7 @@ std::string Printer::Join(const Rel& rel, bool arrival) {
   constexpr std::array kKinds = {"INNER", "LEFT", "RIGHT", "FULL", "LEFT SEMI", "LEFT ANTI"};
   const kernel::Join& join = *rel.As<kernel::Join>();
   const Rel &left = *rel.inputs[0], &right = *rel.inputs[1];
-  const pipeline::ColumnIds outer = pipeline::OuterColumns(right);
+  const kernel::ColumnIds outer = incremental::OuterColumns(right);
   const bool is_lateral = std::ranges::any_of(
       left.output, [&](const Column& column) { return outer.contains(column.id); });
   const Texts items = With(NamesOf(rel.output), arrival);

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "kernel/query.h"
-#include "pipeline/session/session.h"
 #include "pipeline/update/update.h"
+#include "session/session.h"
 #include "sql/script.h"
 #include "support/memory_file_system.h"
 #include "support/tables.h"
@@ -33,7 +33,7 @@ class Sandbox {
 
   /// The sorted rows of the last statement.
   Rows Sql(const std::string& statements) {
-    pipeline::Session session(warehouse_, {});
+    session::Session session(warehouse_, {});
     sql::Script script(statements, "");
     Rows rows;
     while (const auto statement = script.Next({})) {
@@ -44,7 +44,7 @@ class Sandbox {
   }
 
  private:
-  pipeline::Warehouse warehouse_;
+  warehouse::Warehouse warehouse_;
 };
 
 }  // namespace headrace::testing

@@ -1,0 +1,224 @@
+#include "dataflow/runtime/live_run.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <thread>
+
+#include "base/cancel.h"
+#include "base/clock.h"
+#include "base/stop_scope.h"
+#include "base/warning_scope.h"
+#include "dataflow/reported_offsets.h"
+#include "dataflow/runtime/wiring.h"
+
+namespace headrace::dataflow {
+namespace {
+
+/// How often the watermark moves and timers fire.
+constexpr std::chrono::milliseconds kTick{100};
+constexpr std::chrono::microseconds kPause{500};
+
+/// A thread for each source pushes its rows through the operators, one thread at a time. The
+/// calling thread ends the epochs, and holds the others up only to take the state that changed.
+class LiveRun {
+ public:
+  LiveRun(const StreamSetup& setup, StreamState start, const LiveTarget& target)
+      : setup_(setup), target_(target), resident_(setup, std::move(start)), wiring_(Wire()) {}
+
+  bool Open() {
+    for (const auto& [key, source, branch] : setup_.inputs) {
+      auto reader = source->OpenLive(resident_.state.PositionOf(key), wiring_->ColumnsOf(source));
+      if (!reader) return false;
+      inputs_.push_back({key, source, std::move(reader)});
+    }
+    return true;
+  }
+
+  void Run() {
+    for (const Input& input : inputs_) resident_.state.positions[input.key] = input.reader->Tell();
+    target_.commit(resident_.state, nullptr);
+    resident_.Start(wiring_->query_time_micros, /*real_time=*/true);
+    wiring_->writer = target_.open(resident_.state.epoch, wiring_->query_time_micros);
+    StartReport();
+    std::vector<std::jthread> threads;
+    for (Input& input : inputs_)
+      threads.emplace_back([&](const std::stop_token& done) { Follow(input, done); });
+    while (!WaitForEnd()) {
+      std::unique_ptr<Wiring> next;
+      try {
+        next = Wire();
+        next->writer = target_.open(resident_.state.epoch + 1, next->query_time_micros);
+      } catch (const Error&) {
+        // This epoch's rows have been sent. Without its commit, they would be sent again.
+        EndEpoch(nullptr);
+        throw;
+      }
+      EndEpoch(std::move(next));
+    }
+    EndEpoch(nullptr);
+  }
+
+ private:
+  struct Input {
+    std::string key;
+    const StreamSource* source;
+    std::unique_ptr<LiveReader> reader;
+    int64_t rows = 0;
+    /// While an epoch is ending: just past the rows that have been pushed.
+    std::optional<Position> told;
+  };
+
+  std::unique_ptr<Wiring> Wire() {
+    return std::make_unique<Wiring>(resident_.plan, resident_.lookups,
+                                    kernel::RunContext::For(*setup_.query));
+  }
+
+  void StartReport() {
+    report_ = {.start_micros = NowMicros(), .latencies = EpochReport::Latencies()};
+    report_.fixed_micros = report_.start_micros;
+  }
+
+  void Follow(Input& input, const std::stop_token& done) {
+    const WarningScope warnings(listener_);
+    const StopScope stops(setup_.stop);
+    std::unique_lock lock(mutex_, std::defer_lock);
+    try {
+      while (!done.stop_requested()) {
+        kernel::Batch* batch = input.reader->Poll(kTick);
+        const int64_t read_micros = NowMicros();
+        lock.lock();
+        if (!wiring_ || failure_) return;
+        if (batch) Push(input, *batch, read_micros);
+        if (read_micros >= next_tick_micros_) Tick();
+        if (is_ending_) {
+          input.told = input.reader->Tell();
+          changed_.notify_all();
+        }
+        lock.unlock();
+      }
+    } catch (...) {
+      if (!lock) lock.lock();
+      if (!failure_) failure_ = std::current_exception();
+      changed_.notify_all();
+    }
+  }
+
+  void Push(Input& input, kernel::Batch& batch, int64_t read_micros) {
+    input.rows += static_cast<int64_t>(batch.rows());
+    for (const StreamPlan::Stage& stage : resident_.plan.stages)
+      stage.op->clocks.now_micros = read_micros;
+    wiring_->write_micros = 0;
+    wiring_->From(input.source).Push(batch);
+    const int64_t write_micros = wiring_->write_micros ? wiring_->write_micros : NowMicros();
+    const std::span<const int64_t> times = input.reader->AppendTimes();
+    EpochReport::Latencies& latencies = *report_.latencies;
+    latencies.processing[(write_micros - read_micros) / 1000] += std::ssize(times);
+    for (auto run = times.begin(); run != times.end();) {
+      const auto end = std::find_if(run, times.end(), [&](int64_t time) { return time != *run; });
+      latencies.queuing[Rounded(read_micros / 1000 - *run)] += end - run;
+      latencies.end_to_end[Rounded(write_micros / 1000 - *run)] += end - run;
+      run = end;
+    }
+  }
+
+  /// To ten binary digits, so that a histogram stays small over a long backlog.
+  static int64_t Rounded(int64_t millis) {
+    const auto whole = static_cast<uint64_t>(std::max<int64_t>(millis, 0));
+    const int lost = std::max(static_cast<int>(std::bit_width(whole)) - 10, 0);
+    return static_cast<int64_t>(whole >> lost << lost);
+  }
+
+  void Tick() {
+    next_tick_micros_ = NowMicros() + std::chrono::microseconds(kTick).count();
+    resident_.MoveWatermark();
+    resident_.Start(wiring_->query_time_micros, /*real_time=*/true);
+    for (const StreamPlan::Stage& stage : resident_.plan.stages)
+      stage.op->Advance(wiring_->From(stage.output.get()));
+    // What has just been evicted is late from now on.
+    resident_.state.last_watermark_millis = resident_.state.watermark_millis;
+    resident_.Start(wiring_->query_time_micros, /*real_time=*/true);
+  }
+
+  /// Says whether the run is to stop.
+  bool WaitForEnd() {
+    std::unique_lock lock(mutex_);
+    const auto spent = std::chrono::microseconds(NowMicros() - report_.start_micros);
+    changed_.wait_for(lock, setup_.stop, target_.interval - spent, [&] { return !!failure_; });
+    if (failure_) std::rethrow_exception(failure_);
+    return setup_.stop.stop_requested();
+  }
+
+  /// Writes most of the state that changed while rows go on, so that the end holds them up little.
+  void WriteAhead(std::unique_lock<std::mutex>& lock) {
+    try {
+      if (failure_) std::rethrow_exception(failure_);
+      resident_.WriteAhead([&] {
+        if (changed_.wait_for(lock, kPause, [&] { return !!failure_; }))
+          std::rethrow_exception(failure_);
+      });
+    } catch (...) {
+      failure_ = std::current_exception();
+      throw;
+    }
+  }
+
+  /// `wiring` is that of the next epoch, or null after the last.
+  void EndEpoch(std::unique_ptr<Wiring> wiring) {
+    std::unique_lock lock(mutex_);
+    WriteAhead(lock);
+    is_ending_ = true;
+    changed_.wait(lock, [&] {
+      return failure_ || std::ranges::all_of(inputs_, [](const Input& in) { return !!in.told; });
+    });
+    if (failure_) std::rethrow_exception(failure_);
+    is_ending_ = false;
+    // Should anything below throw, no reader may go on with what is left of the state.
+    failure_ = std::make_exception_ptr(Error(kCanceled, "the epoch could not end"));
+    Tick();
+    EpochReport report = std::move(report_);
+    StartReport();
+    for (Input& input : inputs_) {
+      Position& position = resident_.state.positions[input.key];
+      report.sources.push_back(
+          {input.source->Describe(), ReportedOffsets(*input.source, position.json),
+           ReportedOffsets(*input.source, input.told->json), std::exchange(input.rows, 0)});
+      position = *std::exchange(input.told, std::nullopt);
+    }
+    const std::function<void()> write_state = resident_.Save(report, /*gradually=*/true);
+    const StreamState state = resident_.state;
+    std::swap(wiring, wiring_);
+    failure_ = nullptr;
+    lock.unlock();
+
+    report.written_micros = NowMicros();
+    wiring->writer->Finish();
+    write_state();
+    report.end_micros = NowMicros();
+    target_.commit(state, &report);
+  }
+
+  const StreamSetup& setup_;
+  const LiveTarget& target_;
+  std::vector<Input> inputs_;
+  const WarningScope::Listener* listener_ = WarningScope::Current();
+
+  std::mutex mutex_;
+  std::condition_variable_any changed_;
+  ResidentPlan resident_;
+  std::unique_ptr<Wiring> wiring_;  // Null once the last epoch has ended.
+  EpochReport report_;
+  int64_t next_tick_micros_ = 0;
+  bool is_ending_ = false;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+bool RunLive(const StreamSetup& setup, StreamState start, const LiveTarget& target) {
+  LiveRun run(setup, std::move(start), target);
+  if (!run.Open()) return false;
+  run.Run();
+  return true;
+}
+
+}  // namespace headrace::dataflow

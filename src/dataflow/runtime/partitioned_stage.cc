@@ -1,0 +1,70 @@
+#include "dataflow/runtime/partitioned_stage.h"
+
+#include "base/cancel.h"
+
+namespace headrace::dataflow {
+
+/// An operator with the buffers for its input, which threads pass on from group to group.
+struct PartitionedStage::Instance {
+  std::unique_ptr<KeyedOperator> op;
+  state::KeyList keys;
+  std::vector<state::RowBuilder> inputs;
+};
+
+PartitionedStage::PartitionedStage(const StreamPlan::Stage& stage, state::Store& store,
+                                   state::Budget& budget, state::Spool& out, std::stop_token stop)
+    : stage_(stage), store_(store), budget_(budget), out_(out), stop_(std::move(stop)) {
+  while (exchanges_.size() < stage.inputs.size())
+    exchanges_.push_back(std::make_unique<state::Exchange>(stage.key.columns, budget));
+}
+
+PartitionedStage::~PartitionedStage() = default;
+
+std::unique_ptr<PartitionedStage::Instance> PartitionedStage::TakeInstance() {
+  const std::lock_guard lock(mutex_);
+  if (!idle_.empty()) {
+    std::unique_ptr<Instance> instance = std::move(idle_.back());
+    idle_.pop_back();
+    return instance;
+  }
+  auto instance = std::make_unique<Instance>(stage_.make(), state::KeyList(stage_.key.is_tagged));
+  instance->op->clocks = stage_.op->clocks;
+  for (const kernel::RelPtr& input : stage_.inputs) {
+    std::vector<DataType> types = ColumnTypes(input->output);
+    types.resize(types.size() - stage_.key.columns);
+    instance->inputs.emplace_back(std::move(types));
+  }
+  return instance;
+}
+
+void PartitionedStage::EndRound() {
+  if (!stage_.op->RemembersRows()) Drain(/*is_final=*/false);
+}
+
+void PartitionedStage::Drain(bool is_final) {
+  const size_t first_part = rounds_++ * state::kKeyGroups;
+  store_.ForEachGroup(is_final, [&](size_t group, state::StoreView& view) {
+    std::unique_ptr<Instance> instance = TakeInstance();
+    KeyedOperator& op = *instance->op;
+    op.store = &view;
+    const SinkPtr out = out_.Writer(first_part + group);
+    for (size_t i = 0; i < exchanges_.size(); ++i) {
+      const auto push = [&](kernel::Batch& batch, state::KeyList& keys) {
+        ThrowIfCanceled(stop_);
+        op.Push(i, batch, keys, *out);
+        view.Trim();
+      };
+      exchanges_[i]->Read(group, instance->inputs[i], instance->keys, push);
+    }
+    ThrowIfCanceled(stop_);
+    if (is_final) op.Advance(*out);
+    out->Finish();
+    const std::lock_guard lock(mutex_);
+    stage_.op->counts += std::exchange(op.counts, {});
+    idle_.push_back(std::move(instance));
+  });
+  for (auto& exchange : exchanges_)
+    exchange = std::make_unique<state::Exchange>(stage_.key.columns, budget_);
+}
+
+}  // namespace headrace::dataflow

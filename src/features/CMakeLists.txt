@@ -1,0 +1,1 @@
+headrace_layer(features COLD USES pipeline)

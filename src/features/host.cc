@@ -1,0 +1,208 @@
+#include "features/host.h"
+
+#include <thread>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "features/backfill.h"
+#include "features/materialization.h"
+#include "features/privileges.h"
+#include "features/queries.h"
+#include "features/records.h"
+#include "features/usage.h"
+#include "pipeline/update/update.h"
+
+namespace headrace::features {
+using namespace std::chrono_literals;
+
+namespace {
+
+using Work = std::function<void(const std::stop_token&)>;
+
+constexpr auto kTick = 200ms;
+constexpr int kTicksPerSave = 5;
+/// A Stream takes its registry's latest schemas again this often.
+constexpr std::chrono::microseconds kRegistryPeriod = 3h;
+
+std::unique_ptr<storage::Lock> TryHosting(warehouse::Warehouse& warehouse) {
+  return warehouse.files().TryLock(warehouse.PipelineFolder("@host") + "/lock");
+}
+
+/// Calls `work` until the stop, with longer and longer rests after failures in a row.
+void Persist(const std::string& name, const Work& work, const std::stop_token& stop) {
+  for (std::chrono::milliseconds rest = 1s; !stop.stop_requested();) {
+    const auto start = std::chrono::steady_clock::now();
+    try {
+      work(stop);
+    } catch (...) {
+      if (stop.stop_requested()) return;
+      if (std::chrono::steady_clock::now() - start > 1min) rest = 1s;
+      Warn(fmt::format("{}: {}; it starts again in {} s", name, CurrentError().ToString(),
+                       rest / 1s));
+      Rest(std::exchange(rest, std::min<std::chrono::milliseconds>(rest * 2, 30s)), stop);
+    }
+  }
+}
+
+}  // namespace
+
+class Host::Supervisor {
+ public:
+  Supervisor(warehouse::Warehouse& warehouse, std::chrono::microseconds shift)
+      : warehouse_(warehouse),
+        shift_(shift),
+        usage_(warehouse),
+        lock_(TryHosting(warehouse)),
+        thread_([this](const std::stop_token& stop) {
+          Persist("the host of Streams", std::bind_front(&Supervisor::Run, this), stop);
+          for (auto& [name, task] : tasks_) task.thread.request_stop();
+          tasks_.clear();
+          try {
+            usage_.Save();
+          } catch (const Error& error) {
+            Warn(error.ToString());
+          }
+        }) {}
+
+  int64_t Now() const { return headrace::NowMicros() + shift_.count(); }
+
+  std::shared_ptr<OnlineFeature> Online(const std::string& id) {
+    const std::lock_guard lock(mutex_);
+    const auto found = online_.find(id);
+    return found == online_.end() ? nullptr : found->second;
+  }
+
+ private:
+  /// It starts again when its `version` changes.
+  struct Task {
+    std::string version;
+    Work work;
+    std::jthread thread;
+  };
+  using Tasks = std::map<std::string, Task>;
+
+  void Run(const std::stop_token& stop) {
+    std::pair<std::vector<std::string>, std::vector<std::string>> followed;
+    for (int tick = 1; Rest(tick == 1 ? 0ms : kTick, stop); ++tick) {
+      if (!lock_ && !(lock_ = TryHosting(warehouse_))) continue;
+      auto records = std::pair{Records::Streams(warehouse_).AllTexts(),
+                               Records::Materialized(warehouse_).AllTexts()};
+      if (records != followed) Adopt(Wanted(records.first, records.second));
+      followed = std::move(records);
+      if (tick % kTicksPerSave == 0) usage_.Save();
+    }
+  }
+
+  Tasks Wanted(const std::vector<std::string>& streams,
+               const std::vector<std::string>& materialized) {
+    Tasks wanted;
+    for (const std::string& text : streams) {
+      const Stream stream(Json::parse(text));
+      wanted["the stream " + stream.name.ToString()] = {
+          text, std::bind_front(&Supervisor::Ingest, this, stream)};
+    }
+    for (const std::string& text : materialized) {
+      const Json json = Json::parse(text);
+      const auto stream = wanted.find("the stream " + json.at("headrace").value("stream", ""));
+      const std::string id = json.at("materialized_feature_id");
+      const auto publish = [this, id](std::shared_ptr<OnlineFeature> feature) {
+        const std::lock_guard lock(mutex_);
+        online_[id].swap(feature);
+      };
+      wanted[id] = {
+          text + (stream == wanted.end() ? "" : stream->second.version),
+          [this, json, publish](const std::stop_token& stop) {
+            Materialization(warehouse_, json).Follow([this] { return Now(); }, publish, stop);
+          }};
+    }
+    return wanted;
+  }
+
+  void Adopt(Tasks wanted) {
+    std::erase_if(tasks_, [&](const auto& old) {
+      return !wanted.contains(old.first) || wanted.at(old.first).version != old.second.version;
+    });
+    tasks_.merge(wanted);
+    for (auto& [name, task] : tasks_) {
+      if (task.thread.joinable()) continue;
+      task.thread =
+          std::jthread([&](const std::stop_token& stop) { Persist(name, task.work, stop); });
+    }
+    const std::lock_guard lock(mutex_);
+    std::erase_if(online_, [&](const auto& entry) { return !tasks_.contains(entry.first); });
+  }
+
+  void Ingest(const Stream& stream, const std::stop_token& stop) {
+    try {
+      std::optional<Backfill> backfill;
+      if (stream.AwaitsBackfill()) backfill.emplace(warehouse_, stream);
+      if (!IngestUntilDue(stream, backfill ? &*backfill : nullptr, stop)) return;
+      backfill->Merge(stop);
+      Json done = stream.json();
+      done["headrace"]["backfilled"] = true;
+      Records::Streams(warehouse_).Replace(stream.name.ToString(), stream.json(), done);
+      while (Rest(1h, stop)) continue;  // The new definition takes over.
+    } catch (const Error& error) {
+      if (!stop.stop_requested()) usage_.Fail(stream.PipelineName(), error);
+      throw;
+    }
+  }
+
+  /// Runs the pipeline until the stop, or until it is time for new schemas or for the backfill.
+  /// Says whether it is the backfill's.
+  bool IngestUntilDue(const Stream& stream, Backfill* backfill, const std::stop_token& stop) {
+    pipeline::Definition definition = stream.Ingestion(warehouse_, /*reads=*/true);
+    definition.hooks.emplace_back(std::bind_front(&Usage::OnEvent, &usage_, stream.PipelineName()));
+    std::stop_source pause;
+    const std::stop_callback forward(stop, [&] { pause.request_stop(); });
+    const bool has_registry = !!stream.fields()["schema_config"]["schema_registry_config"];
+    const int64_t until = has_registry ? Now() + kRegistryPeriod.count() : INT64_MAX;
+    bool is_due = false;
+    const auto watch = [&](const std::stop_token& done) {
+      while (Rest(1s, done)) {
+        if (Now() >= until) pause.request_stop();
+        if (is_due || !backfill || !backfill->IsDue(Now())) continue;
+        // A refusal holds up the backfill alone.
+        RequireBackfill(OwnerOf(warehouse_, stream), stream);
+        is_due = true;
+        pause.request_stop();
+      }
+    };
+    std::jthread watcher;
+    if (backfill || has_registry) {
+      watcher = std::jthread([&](const std::stop_token& done) {
+        Persist("the backfill of " + stream.name.ToString(), watch, done);
+      });
+    }
+    pipeline::Progress progress;
+    const std::vector<Error> errors =
+        RunUpdate(warehouse_, definition, {}, progress, pause.get_token());
+    watcher = {};
+    if (!errors.empty()) throw Error(errors[0]);
+    return is_due && !stop.stop_requested();
+  }
+
+  warehouse::Warehouse& warehouse_;
+  std::chrono::microseconds shift_;
+  Usage usage_;
+  std::unique_ptr<storage::Lock> lock_;
+  std::mutex mutex_;
+  std::map<std::string, std::shared_ptr<OnlineFeature>> online_;
+  Tasks tasks_;  // Only `thread_` uses them.
+  std::jthread thread_;
+};
+
+Host::Host(warehouse::Warehouse& warehouse, std::chrono::seconds shift)
+    : supervisor_(std::make_unique<Supervisor>(warehouse, shift)) {}
+
+Host::~Host() = default;
+
+bool Host::IsRunning(warehouse::Warehouse& warehouse) { return !TryHosting(warehouse); }
+
+int64_t Host::NowMicros() const { return supervisor_->Now(); }
+
+std::shared_ptr<OnlineFeature> Host::Online(const std::string& id) const {
+  return supervisor_->Online(id);
+}
+
+}  // namespace headrace::features

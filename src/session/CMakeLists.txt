@@ -1,0 +1,1 @@
+headrace_layer(session COLD USES incremental)

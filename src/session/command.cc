@@ -1,0 +1,123 @@
+#include "session/command.h"
+
+#include "delta/row_difference.h"
+#include "delta/transaction.h"
+
+namespace headrace::session {
+
+using catalog::Relation;
+using catalog::Securable;
+using warehouse::Access;
+using warehouse::NamesPath;
+
+namespace {
+
+/// Whether the table's rows were last written by an epoch that took the place of them all.
+bool IsCompleteOutput(delta::Log& log) {
+  try {
+    for (int64_t version = log.Latest()->version; version >= 0; --version) {
+      const delta::Actions commit = log.ReadCommit(version);
+      if (!delta::ChangesRows(commit)) continue;
+      return commit.info && commit.info->operation == "STREAMING UPDATE" &&
+             !commit.info->blind_append;
+    }
+  } catch (const Error& error) {
+    if (!error.Is(delta::kVersionMissing)) throw;
+  }
+  return false;
+}
+
+}  // namespace
+
+catalog::TableName Command::NameOf(const sql::Name& name) const {
+  return catalog::TableName::Of(name, session.scope().defaults);
+}
+
+Command::Target Command::FindTable(const sql::Name& name, Use use) const {
+  const Access rights = access();
+  if (NamesPath(name) && EqualsIgnoreCase(name[0], "delta")) {
+    rights.Require(use == Use::kInspect ? "SELECT" : "MODIFY", Securable::AnyFile());
+    return {warehouse().LogAt(session.scope().Locate(name[1])), name};
+  }
+  if (name.size() > 1 || !session.temporary_views().contains(Lower(name[0]))) {
+    rights.Require("USE SCHEMA", Securable::Of(NameOf(name).parent));
+    const Relation relation = warehouse().Get(NameOf(name));
+    if (use == Use::kManage || use == Use::kAppend) {
+      rights.Require(use == Use::kManage ? "MANAGE" : "MODIFY", Securable::Of(relation.name));
+    } else {
+      // Conditions, counts and the history all tell of rows.
+      rights.RequireUnfiltered("SELECT", relation.name);
+      if (use == Use::kChange) rights.Require("MODIFY", Securable::Of(relation.name));
+    }
+    if (relation.kind != Relation::Kind::kView) {
+      return {warehouse().LogOf(relation), relation.name.Parts()};
+    }
+  }
+  throw Error("EXPECT_TABLE_NOT_VIEW", "{} is a view", sql::FormatName(name));
+}
+
+Command::Target Command::FindWritable(const sql::Name& name, Use use) const {
+  Target target = FindTable(name, use);
+  if (NamesPath(name)) return target;
+  const Relation relation = warehouse().Get(NameOf(name));
+  if (relation.kind == Relation::Kind::kStreamingTable && use != Use::kManage &&
+      IsCompleteOutput(*target.log)) {
+    throw Error("STREAMING_TABLE_OPERATION_NOT_ALLOWED",
+                "{} holds an aggregate whose next epoch replaces all rows, and would undo this",
+                relation.name.ToString())
+        .Hint("change its source or its query, and give it a full refresh");
+  }
+  if (relation.kind != Relation::Kind::kMaterializedView) return target;
+  throw Error("MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED",
+              "{} is a materialized view, which only its pipeline '{}' writes",
+              relation.name.ToString(), relation.pipeline);
+}
+
+plan::ResolvedQuery Command::Resolve(const sql::Query& query) const {
+  plan::ResolvedQuery resolved = plan::ResolveQuery(query, environment);
+  if (!resolved.rel->is_stream) return resolved;
+  throw Unsupported("reading a stream outside a pipeline")
+      .Hint("leave out STREAM, or define a streaming table and use `headrace run`");
+}
+
+void Command::CheckSchemaExists(const catalog::SchemaName& name) const {
+  if (warehouse().catalog().Look([&](const auto& names) { return names.HasSchema(name); })) return;
+  throw Error("SCHEMA_NOT_FOUND", "there is no schema {}", name.ToString())
+      .Hint("make it with CREATE SCHEMA");
+}
+
+Result RowsResult(Schema schema, const std::vector<Value::Items>& rows) {
+  kernel::Values values;
+  for (const Value::Items& row : rows) {
+    auto& exprs = values.rows.emplace_back();
+    for (size_t i = 0; i < row.size(); ++i)
+      exprs.push_back(kernel::MakeLiteral(row[i], schema[i].type));
+  }
+  std::vector<kernel::Column> columns;
+  for (const Field& field : schema) columns.push_back(kernel::Column::New(field.type, true));
+  return plan::ResolvedQuery{kernel::MakeRel(std::move(values), {}, columns), std::move(schema)};
+}
+
+Schema TextColumns(std::initializer_list<const char*> names) {
+  Schema schema;
+  for (const char* name : names) schema.push_back({name, TypeId::kString});
+  return schema;
+}
+
+std::map<std::string, std::string> KeptSettings(const Settings& now) {
+  const Options kept = now.ToConfiguration();
+  return {kept.begin(), kept.end()};
+}
+
+Result RetryingConflicts(const std::function<Result()>& write) {
+  constexpr int kAttemptsMax = 100;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      return write();
+    } catch (const Error& error) {
+      if (!error.Is(delta::kConflict) || attempt == kAttemptsMax) throw;
+    }
+  }
+}
+
+}  // namespace headrace::session

@@ -1,0 +1,163 @@
+#include "session/insert.h"
+
+#include "connectors/delta/delta_source.h"
+#include "delta/column_mapping.h"
+#include "delta/features.h"
+#include "delta/new_files.h"
+#include "delta/partition_values.h"
+#include "delta/transaction.h"
+#include "warehouse/evolution.h"
+#include "warehouse/stream_listing.h"
+#include "warehouse/table_definition.h"
+#include "warehouse/write_options.h"
+#include "warehouse/write_rules.h"
+
+namespace headrace::session {
+namespace {
+
+using warehouse::Evolve;
+using warehouse::Matching;
+using warehouse::MergesSchema;
+using warehouse::OverwritesDynamically;
+using warehouse::RefuseUnderStream;
+using warehouse::StorableSchema;
+using warehouse::WriteRules;
+
+/// Gives the columns of `query` the names of those that they go to.
+void NameByPosition(plan::ResolvedQuery& query, const sql::Insert& insert, const Schema& table,
+                    bool evolves) {
+  std::vector<std::string> names = insert.columns.empty() ? FieldNames(table) : insert.columns;
+  for (const std::string& fixed : insert.fixed_columns)
+    std::erase_if(names, std::bind_front(EqualsIgnoreCase, fixed));
+  // Columns past the table's own come under the names that the query gives them.
+  while (evolves && insert.columns.empty() &&
+         names.size() + insert.fixed_columns.size() < query.schema.size()) {
+    names.push_back(query.schema[names.size()].name);
+  }
+  std::ranges::copy(insert.fixed_columns, std::back_inserter(names));
+  if (names.size() != query.schema.size()) {
+    throw Error(
+        names.size() < query.schema.size() ? "INSERT_COLUMN_ARITY_MISMATCH.TOO_MANY_DATA_COLUMNS"
+                                           : "INSERT_COLUMN_ARITY_MISMATCH.NOT_ENOUGH_DATA_COLUMNS",
+        "the rows have {} columns, to go into {}", query.schema.size(), JoinText(names, ", "));
+  }
+  for (size_t i = 0; i < names.size(); ++i) query.schema[i].name = names[i];
+}
+
+/// `type`, with its fields named as those that `stored` has in their places.
+DataType NamedAs(const DataType& type, const DataType& stored) {
+  if (!type.IsNested() || type.id() != stored.id()) return type;
+  Schema fields = type.fields();
+  for (size_t i = 0; i < std::min(fields.size(), stored.fields().size()); ++i) {
+    fields[i].name = stored.fields()[i].name;
+    fields[i].type = NamedAs(fields[i].type, stored.fields()[i].type);
+  }
+  return type.WithFields(std::move(fields));
+}
+
+delta::Actions Evolution(const delta::Snapshot& table, const Schema& written, Matching fields) {
+  delta::Definition definition = delta::DefinitionOf(table);
+  Schema incoming = StorableSchema(written);
+  for (Field& field : incoming) {
+    const auto at = FindField(definition.schema, field.name);
+    if (at && fields == Matching::kByPosition)
+      field.type = NamedAs(field.type, definition.schema[*at].type);
+  }
+  Evolve(definition, incoming);
+  return delta::Define(&table, definition);
+}
+
+bool Reads(const kernel::Rel& plan, const delta::LogPtr& log) {
+  bool reads = false;
+  ForEachRel(plan, [&](const kernel::Rel& rel) {
+    const auto* scan = rel.As<kernel::Scan>();
+    const auto* table =
+        scan ? dynamic_cast<const connectors::DeltaSource*>(scan->source.get()) : nullptr;
+    reads |= table && table->spec().log == log;
+  });
+  return reads;
+}
+
+/// Keeps the partitions of a table to which an overwrite adds no file.
+void SpareOtherPartitions(delta::Actions& actions, const delta::Metadata& table,
+                          const TimeZone& zone) {
+  Schema columns;
+  for (const std::string& name : table.partition_columns)
+    columns.push_back(
+        delta::PhysicalField(table.schema[FindField(table.schema, name).value()], table));
+  // Writers spell one value in several ways.
+  const auto partition_of = [&](const delta::FilePtr& file) {
+    std::vector<std::optional<std::string>> values;
+    for (const Field& column : columns)
+      values.push_back(
+          delta::FormatPartitionValue(delta::PartitionValue(*file, column, zone), column.type));
+    return values;
+  };
+  std::set<std::vector<std::optional<std::string>>> written;
+  for (const delta::FilePtr& file : actions.adds) written.insert(partition_of(file));
+  std::erase_if(actions.removes,
+                [&](const delta::FilePtr& file) { return !written.contains(partition_of(file)); });
+}
+
+/// Whether `insert` replaces only the partitions that it writes.
+bool IsDynamic(const sql::Insert& insert, const delta::Metadata& table,
+               const Options& configuration) {
+  if (!insert.overwrite) return false;
+  for (const std::string& name : insert.fixed_columns) {
+    if (!delta::IsPartitionColumn(table, name))
+      throw Error("NON_PARTITION_COLUMN", "the table is not partitioned by `{}`", name);
+  }
+  const bool is_dynamic =
+      insert.overwrites_dynamically.value_or(OverwritesDynamically({}, configuration));
+  if (!is_dynamic && !insert.fixed_columns.empty()) {
+    throw Unsupported("a static INSERT OVERWRITE with values in PARTITION")
+        .Hint(
+            "SET spark.sql.sources.partitionOverwriteMode = dynamic replaces the partitions that "
+            "get rows");
+  }
+  return is_dynamic && !table.partition_columns.empty();
+}
+
+}  // namespace
+
+delta::Files WriteQuery(const Command& command, const plan::ResolvedQuery& query,
+                        const delta::Snapshot& table, Matching fields) {
+  delta::CheckWritable(table);
+  const WriteRules rules(query, table.metadata, command.environment, fields);
+  const auto context = kernel::RunContext::For(*query.rel, command.stop);
+  delta::NewFiles files(command.engine(), table);
+  kernel::RunParallel(command.engine(), query.rel, context,
+                      dataflow::Through(rules.Steps(context.query_time_micros), files.Sinks()));
+  return files.Take();
+}
+
+Result Run(const Command& command, const sql::Insert& insert) {
+  using enum Command::Use;
+  const delta::LogPtr log =
+      command.FindWritable(insert.table, insert.overwrite ? kChange : kAppend).log;
+  if (insert.overwrite) RefuseUnderStream(command.warehouse(), log->root(), "overwrite");
+  return RetryingConflicts([&]() -> Result {
+    delta::Transaction transaction{log->Latest(), "WRITE"};
+    transaction.parameters["mode"] = insert.overwrite ? "Overwrite" : "Append";
+    plan::ResolvedQuery query = command.Resolve(*insert.query);
+    const delta::Snapshot& base = *transaction.base;
+    const bool evolves =
+        insert.evolves_schema || MergesSchema({}, command.session.scope().configuration);
+    const Matching fields = insert.by_name ? Matching::kByName : Matching::kByPosition;
+    if (!insert.by_name) NameByPosition(query, insert, base.metadata.schema, evolves);
+    if (evolves) transaction.actions = Evolution(base, query.schema, fields);
+    const delta::Snapshot table = delta::Redefined(&base, base.root, transaction.actions);
+    transaction.reads_rows = Reads(*query.rel, log);
+    const bool is_dynamic =
+        IsDynamic(insert, table.metadata, command.session.scope().configuration);
+    if (insert.overwrite) transaction.RemoveAll();
+    transaction.actions.adds = WriteQuery(command, query, table, fields);
+    if (is_dynamic)
+      SpareOtherPartitions(transaction.actions, table.metadata,
+                           command.environment.settings().zone);
+    delta::Commit(*log, std::move(transaction));
+    return std::nullopt;
+  });
+}
+
+}  // namespace headrace::session

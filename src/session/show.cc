@@ -1,0 +1,93 @@
+#include <fnmatch.h>
+
+#include <algorithm>
+
+#include "delta/definition.h"
+#include "session/command.h"
+
+namespace headrace::session {
+namespace {
+
+using catalog::Relation;
+using catalog::Securable;
+using warehouse::Access;
+using Kind = sql::ShowTables::Kind;
+using Rows = std::vector<Value::Items>;
+
+/// Spark's patterns: `*` for any text, and `|` between alternatives.
+bool Matches(const std::string& name, const std::optional<std::string>& pattern) {
+  return std::ranges::any_of(SplitText(pattern.value_or("*"), '|'), [&](const std::string& one) {
+    return ::fnmatch(std::string(Trim(one)).c_str(), name.c_str(), FNM_CASEFOLD) == 0;
+  });
+}
+
+Result Relations(const Command& command, const sql::ShowTables& show) {
+  catalog::SchemaName schema = command.session.scope().defaults;
+  if (!show.schema.empty()) schema = schema.Complete(show.schema);
+  command.CheckSchemaExists(schema);
+  const Access access = command.access();
+  access.Require("USE SCHEMA", Securable::Of(schema));
+  const bool only_views = show.kind == Kind::kViews;
+  Rows rows;
+  for (const Relation& relation : command.warehouse().catalog().Look(
+           [&](const catalog::Names& names) { return names.RelationsIn(schema); })) {
+    if ((!only_views || relation.kind == Relation::Kind::kView) &&
+        access.Sees(Securable::Of(relation.name)))
+      rows.push_back({schema.schema, relation.name.name, false});
+  }
+  for (const auto& [name, view] : command.session.temporary_views())
+    rows.push_back({"", name, true});
+  std::erase_if(rows, [&](const auto& row) { return !Matches(row[1].text(), show.pattern); });
+  return RowsResult({{"namespace", TypeId::kString},
+                     {only_views ? "viewName" : "tableName", TypeId::kString},
+                     {"isTemporary", TypeId::kBoolean}},
+                    rows);
+}
+
+Result Namespaces(const Command& command, const sql::ShowTables& show) {
+  const bool of_catalogs = show.kind == Kind::kCatalogs;
+  const std::string catalog = show.schema.empty() ? command.session.scope().defaults.catalog
+                                                  : Lower(sql::FormatName(show.schema));
+  std::set<std::string> found;
+  for (const catalog::SchemaName& name :
+       command.warehouse().catalog().Look([](const auto& names) { return names.Schemas(); })) {
+    if (of_catalogs || name.catalog == catalog)
+      found.insert(of_catalogs ? name.catalog : name.schema);
+  }
+  if (found.empty()) throw Error("CATALOG_NOT_FOUND", "there is no catalog {}", catalog);
+  Rows rows;
+  for (const std::string& name : found) {
+    if (Matches(name, show.pattern)) rows.push_back({name});
+  }
+  return RowsResult(TextColumns({of_catalogs ? "catalog" : "namespace"}), rows);
+}
+
+Result Properties(const Command& command, const sql::ShowTables& show) {
+  const Relation relation = command.warehouse().Get(command.NameOf(show.schema));
+  const Options properties =
+      relation.kind == Relation::Kind::kView
+          ? relation.properties
+          : delta::DefinitionOf(*command.warehouse().LogOf(relation)->Latest()).properties;
+  Rows rows;
+  if (const auto& key = show.pattern) {
+    rows.push_back({*key, properties.Text(*key, fmt::format("Table {} does not have property: {}",
+                                                            relation.name.ToString(), *key))});
+  }
+  for (const auto& [key, value] : show.pattern ? Options() : properties)
+    rows.push_back({key, value});
+  return RowsResult(TextColumns({"key", "value"}), rows);
+}
+
+}  // namespace
+
+Result Run(const Command& command, const sql::ShowTables& show) {
+  if (show.kind == Kind::kTables || show.kind == Kind::kViews) return Relations(command, show);
+  if (show.kind == Kind::kSchemas || show.kind == Kind::kCatalogs) return Namespaces(command, show);
+  const Schema columns = command.Resolve(*sql::MakeQuery(sql::Table{show.schema})).schema;
+  if (show.kind == Kind::kProperties) return Properties(command, show);
+  Rows rows;
+  for (const Field& field : columns) rows.push_back({field.name});
+  return RowsResult(TextColumns({"col_name"}), rows);
+}
+
+}  // namespace headrace::session

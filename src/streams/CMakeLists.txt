@@ -1,1 +1,0 @@
-headrace_layer(streams COLD USES pipeline)

@@ -1,0 +1,116 @@
+#include "warehouse/warehouse.h"
+
+#include "base/error.h"
+#include "base/memory_budget.h"
+#include "warehouse/stream_listing.h"
+
+namespace headrace::warehouse {
+namespace {
+
+using catalog::Relation;
+using storage::JoinPath;
+
+std::vector<storage::Mount> WithVolumes(std::vector<storage::Mount> mounts,
+                                        const std::string& root) {
+  for (const char* prefix : {"/Volumes", "/volumes"}) {
+    mounts.push_back({prefix, JoinPath(root, "volumes")});
+  }
+  // The warehouse may itself lie under a mounted path.
+  mounts.push_back({root, root});
+  return mounts;
+}
+
+}  // namespace
+
+std::string PathUnder(std::string parent, const catalog::TableName& name) {
+  for (const std::string& part : name.Parts())
+    parent = JoinPath(parent, storage::PathSegment(part));
+  return parent;
+}
+
+Warehouse::Warehouse(std::shared_ptr<storage::FileSystem> files, std::string root,
+                     std::vector<storage::Mount> mounts, kernel::Engine::Limits limits)
+    : root_(std::move(root)),
+      mounts_(WithVolumes(std::move(mounts), root_)),
+      memory_bytes_(limits.memory_bytes),
+      engine_(storage::WithMounts(std::move(files), mounts_), limits),
+      catalog_(engine_.files(), JoinPath(root_, "catalog")) {
+  state_budget_.bytes_max = MemoryBudget() / 4;
+}
+
+std::optional<std::string> Warehouse::LocalPath(const std::string& path) const {
+  const std::string mounted = storage::Mounted(path, mounts_).value_or(path);
+  return mounted.starts_with('/') || !storage::IsAbsolute(mounted) ? std::optional(mounted)
+                                                                   : std::nullopt;
+}
+
+delta::LogPtr Warehouse::LogAt(const std::string& path) {
+  const std::lock_guard lock(mutex_);
+  delta::LogPtr& log = logs_[path];
+  if (!log) log = std::make_shared<delta::Log>(engine_, path);
+  return log;
+}
+
+delta::LogPtr Warehouse::LogOf(const Relation& table) {
+  if (table.location.empty()) return LogAt(TablePath(table.name));
+  return LogAt(storage::IsAbsolute(table.location) ? table.location
+                                                   : JoinPath(root_, table.location));
+}
+
+std::string Warehouse::TablePath(const catalog::TableName& name) const {
+  return PathUnder(JoinPath(root_, "tables"), name);
+}
+
+std::string Warehouse::PipelineFolder(const std::string& pipeline) const {
+  return JoinPath(root_, "pipelines/" + storage::PathSegment(pipeline));
+}
+
+delta::LogPtr Warehouse::EventLogOf(const std::string& pipeline) {
+  return LogAt(JoinPath(PipelineFolder(pipeline), "event_log"));
+}
+
+std::optional<Relation> Warehouse::Find(const catalog::TableName& name) {
+  auto relation = catalog_.Look([&](const catalog::Names& names) { return names.Find(name); });
+  if (relation) return relation->kind == Relation::Kind::kDropped ? std::nullopt : relation;
+  if (LogAt(TablePath(name))->Find()) return Relation{name};
+  return std::nullopt;
+}
+
+Relation Warehouse::Get(const catalog::TableName& name, std::vector<std::string> also_known) {
+  if (std::optional<Relation> relation = Find(name)) return *std::move(relation);
+  catalog_.Look([&](const catalog::Names& names) {
+    for (const Relation& other : names.RelationsIn(name.parent)) {
+      also_known.push_back(other.name.name);
+    }
+  });
+  throw Error("TABLE_OR_VIEW_NOT_FOUND", "there is no table or view {}", name.ToString())
+      .Hint(DidYouMean(name.name, also_known));
+}
+
+void Warehouse::Drop(Relation relation) {
+  RefuseUnderStream(*this, relation, "drop");
+  const bool has_files = relation.kind != Relation::Kind::kView && relation.location.empty();
+  relation.kind = Relation::Kind::kDropped;
+  catalog_.Update([&](catalog::NamesEditor& names) {
+    has_files ? names.Put(relation) : names.Remove(relation.name);
+  });
+  FinishDrops({relation.name});
+}
+
+void Warehouse::FinishDrops(std::vector<catalog::TableName> tables) {
+  const auto is_dropped = [](const catalog::Names& names, const catalog::TableName& table) {
+    const std::optional<Relation> relation = names.Find(table);
+    return relation && relation->kind == Relation::Kind::kDropped;
+  };
+  catalog_.Look([&](const catalog::Names& names) {
+    std::erase_if(tables, [&](const auto& table) { return !is_dropped(names, table); });
+  });
+  for (const catalog::TableName& table : tables) {
+    files().RemoveTree(TablePath(table));
+    catalog_.Update([&](catalog::NamesEditor& names) {
+      if (is_dropped(names, table)) names.Remove(table);
+    });
+  }
+}
+
+}  // namespace headrace::warehouse
