@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <condition_variable>
 
+#include "base/backoff.h"
 #include "base/text.h"
 #include "cli/terminal.h"
 
@@ -79,10 +79,10 @@ ProgressDisplay::ProgressDisplay()
       }) {
   if (!live_) return;
   painter_ = std::jthread([this](const std::stop_token& stop) {
-    std::condition_variable_any never;
-    std::unique_lock lock(mutex_);
-    while (!never.wait_for(lock, stop, kFrameTime, [&] { return stop.stop_requested(); }))
+    while (SleepFor(kFrameTime, stop)) {
+      const std::lock_guard lock(mutex_);
       Draw(false);
+    }
   });
 }
 

@@ -1,7 +1,6 @@
 #include "cli/watch.h"
 
-#include <condition_variable>
-
+#include "base/backoff.h"
 #include "base/log.h"
 #include "cli/interrupt.h"
 #include "cli/run.h"
@@ -54,16 +53,13 @@ class Watcher {
 
   void Run() {
     std::optional<std::string> code;
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
     while (!interrupt_.token().stop_requested()) {
       const Clock::time_point start = Clock::now();
       const std::string stamp = StampOfCode(arguments_.project);
       const Clock::duration rest = std::max(kCodePeriod, kRestPerLook * (Clock::now() - start));
       const bool is_saved = std::exchange(code, stamp) != stamp;
       if (is_saved || (definition_ && start >= next_look_)) Step(is_saved, start);
-      never.wait_for(lock, interrupt_.token(), rest, [] { return false; });
+      SleepFor(rest, interrupt_.token());
     }
   }
 

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "base/backoff.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "features/backfill.h"
@@ -30,16 +31,17 @@ std::unique_ptr<storage::Lock> TryHosting(warehouse::Warehouse& warehouse) {
 
 /// Calls `work` until the stop, with longer and longer rests after failures in a row.
 void Persist(const std::string& name, const Work& work, const std::stop_token& stop) {
-  for (std::chrono::milliseconds rest = 1s; !stop.stop_requested();) {
+  for (int failures = 1; !stop.stop_requested(); ++failures) {
     const auto start = std::chrono::steady_clock::now();
     try {
       work(stop);
     } catch (...) {
       if (stop.stop_requested()) return;
-      if (std::chrono::steady_clock::now() - start > 1min) rest = 1s;
+      if (std::chrono::steady_clock::now() - start > 1min) failures = 1;
+      const std::chrono::milliseconds rest = Backoff{1s, 30s}.After(failures);
       Warn(fmt::format("{}: {}; it starts again in {} s", name, CurrentError().ToString(),
                        rest / 1s));
-      Rest(std::exchange(rest, std::min<std::chrono::milliseconds>(rest * 2, 30s)), stop);
+      SleepFor(rest, stop);
     }
   }
 }
@@ -83,7 +85,7 @@ class Host::Supervisor {
 
   void Run(const std::stop_token& stop) {
     std::pair<std::vector<std::string>, std::vector<std::string>> followed;
-    for (int tick = 1; Rest(tick == 1 ? 0ms : kTick, stop); ++tick) {
+    for (int tick = 1; SleepFor(tick == 1 ? 0ms : kTick, stop); ++tick) {
       if (!lock_ && !(lock_ = TryHosting(warehouse_))) continue;
       auto records = std::pair{Records::Streams(warehouse_).AllTexts(),
                                Records::Materialized(warehouse_).AllTexts()};
@@ -141,7 +143,7 @@ class Host::Supervisor {
       Json done = stream.json();
       done["headrace"]["backfilled"] = true;
       Records::Streams(warehouse_).Replace(stream.name.ToString(), stream.json(), done);
-      while (Rest(1h, stop)) continue;  // The new definition takes over.
+      while (SleepFor(1h, stop)) continue;  // The new definition takes over.
     } catch (const Error& error) {
       if (!stop.stop_requested()) usage_.Fail(stream.PipelineName(), error);
       throw;
@@ -159,7 +161,7 @@ class Host::Supervisor {
     const int64_t until = has_registry ? Now() + kRegistryPeriod.count() : INT64_MAX;
     bool is_due = false;
     const auto watch = [&](const std::stop_token& done) {
-      while (Rest(1s, done)) {
+      while (SleepFor(1s, done)) {
         if (Now() >= until) pause.request_stop();
         if (is_due || !backfill || !backfill->IsDue(Now())) continue;
         // A refusal holds up the backfill alone.

@@ -1,5 +1,6 @@
 #include "features/materialization.h"
 
+#include "base/backoff.h"
 #include "connectors/kafka/offsets.h"
 #include "dataflow/checkpoint/matching.h"
 #include "dataflow/runtime/live_run.h"
@@ -163,7 +164,7 @@ void Materialization::FollowTable(const Clock& now, const Publish& publish,
         ? publish(std::make_shared<OnlineFeature>(warehouse_, feature_, NewStore(), MakersScope(),
                                                   table.ToString(), now(), stop))
         : WriteTable(stop);
-  } while (Rest(kTick, stop));
+  } while (SleepFor(kTick, stop));
 }
 
 }  // namespace headrace::features

@@ -4,14 +4,14 @@
 
 #include "connectors/postgres/client.h"
 #include "features/event_store.h"
-#include "formats/base64.h"
+#include "types/base64.h"
 
 namespace headrace::features {
 namespace {
 
 namespace postgres = connectors::postgres;
 
-std::string Bytes(std::string_view bytes) { return "'" + formats::EncodeBase64(bytes) + "'"; }
+std::string Bytes(std::string_view bytes) { return "'" + EncodeBase64(bytes) + "'"; }
 
 class PostgresEvents final : public EventStore {
  public:
@@ -40,7 +40,7 @@ class PostgresEvents final : public EventStore {
                 table_, Bytes(entity), start, end,
                 only_last ? "ORDER BY micros DESC FETCH FIRST ROW WITH TIES" : ""))
             .Texts();
-    for (std::string& row : rows) row = formats::DecodeBase64(row).value();
+    for (std::string& row : rows) row = DecodeBase64(row).value();
     return rows;
   }
 

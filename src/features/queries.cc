@@ -32,11 +32,4 @@ warehouse::Scope Offering(warehouse::Scope scope, std::string name,
   return scope;
 }
 
-bool Rest(std::chrono::milliseconds time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  return !std::condition_variable_any().wait_for(lock, stop, time,
-                                                 [&] { return stop.stop_requested(); });
-}
-
 }  // namespace headrace::features

@@ -18,7 +18,4 @@ void Execute(warehouse::Warehouse& warehouse, const warehouse::Scope& scope,
 warehouse::Scope Offering(warehouse::Scope scope, std::string name,
                           std::function<plan::ResolvedQuery()> make);
 
-/// Waits that long; false if it was stopped.
-bool Rest(std::chrono::milliseconds time, const std::stop_token& stop);
-
 }  // namespace headrace::features

@@ -1,3 +1,4 @@
+#include "base/backoff.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/uuid.h"
@@ -82,7 +83,7 @@ void AwaitFields(Warehouse& warehouse, const Stream& stream) {
   for (int tries = 0; tries < 3000; ++tries) {
     if (HasAllFields(DataType::Struct(log->Latest()->metadata.schema), wanted)) return;
     if (!Host::IsRunning(warehouse)) return SetUpTable(warehouse, stream);
-    Rest(std::chrono::milliseconds(20), {});
+    SleepFor(std::chrono::milliseconds(20), {});
   }
   Warn(fmt::format("{} lacks its new fields until its ingestion starts again",
                    stream.table.ToString()));
@@ -96,7 +97,7 @@ void RemoveTable(Warehouse& warehouse, const Stream& stream) {
     if (tries == 3000)
       throw Error("PIPELINE_ALREADY_RUNNING", "the ingestion into {} does not stop",
                   stream.table.ToString());
-    Rest(std::chrono::milliseconds(20), {});
+    SleepFor(std::chrono::milliseconds(20), {});
   }
   const std::optional<catalog::Relation> table = warehouse.Find(stream.table);
   if (table && table->pipeline == stream.PipelineName()) warehouse.Drop(*table);

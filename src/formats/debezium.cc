@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "base/json_text.h"
 #include "base/text.h"
-#include "formats/base64.h"
+#include "types/base64.h"
 #include "types/calendar.h"
 #include "types/datetime_text.h"
 #include "types/number_text.h"

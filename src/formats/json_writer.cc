@@ -5,8 +5,8 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "formats/base64.h"
 #include "formats/read_options.h"
+#include "types/base64.h"
 #include "types/number_text.h"
 #include "types/value_text.h"
 #include "types/variant.h"

@@ -1,5 +1,5 @@
-#include "formats/bytes/utf8.h"
 #include "formats/record_reader.h"
+#include "types/utf8.h"
 
 namespace headrace::formats {
 namespace {

@@ -13,6 +13,7 @@
 #include "types/calendar.h"
 #include "types/datetime_text.h"
 #include "types/decimal.h"
+#include "types/utf8.h"
 
 namespace headrace::functions {
 namespace {
@@ -72,7 +73,7 @@ kernel::ScalarBody CastBody(const DataType& from, const DataType& to, const Cast
   if (from.Is(kBinary) && to.Is(kString)) {
     return CastRows(rules, [](Cell value) -> std::optional<Text> {
       static std::atomic_flag warned;
-      if (IsValidUtf8(value.text())) return value.text();
+      if (IsUtf8(value.text())) return value.text();
       if (!warned.test_and_set())
         Warn("a cast to STRING met bytes that are not UTF-8; `decode` reads other character sets");
       return std::nullopt;

@@ -38,23 +38,6 @@ void AppendCodePoint(char32_t code, std::string& out) {
   out.append(bytes, size);
 }
 
-bool IsValidUtf8(std::string_view bytes) {
-  if (IsAscii(bytes)) return true;
-  while (!bytes.empty()) {
-    if (TakeChecked(bytes) < 0) return false;
-  }
-  return true;
-}
-
-std::string MakeValidUtf8(std::string_view bytes) {
-  std::string text;
-  while (!bytes.empty()) {
-    const UChar32 code = TakeChecked(bytes);
-    AppendCodePoint(code < 0 ? U'\uFFFD' : code, text);
-  }
-  return text;
-}
-
 std::string_view ChangeCase(std::string_view text, LetterCase to, std::string& buffer) {
   if (IsAscii(text)) {
     const char first = to == LetterCase::kUpper ? 'a' : 'A';

@@ -46,10 +46,6 @@ char32_t TakeCodePoint(std::string_view& text);
 std::u32string CodePoints(std::string_view text);
 void AppendCodePoint(char32_t code, std::string& out);
 
-bool IsValidUtf8(std::string_view bytes);
-/// With U+FFFD in place of each bad sequence.
-std::string MakeValidUtf8(std::string_view bytes);
-
 enum class LetterCase { kLower, kUpper };
 /// By Unicode's full mappings. The result is held in `buffer`.
 std::string_view ChangeCase(std::string_view text, LetterCase to, std::string& buffer);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "sql/keywords.h"
+#include "types/utf8.h"
 
 namespace headrace::sql {
 namespace {

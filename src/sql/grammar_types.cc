@@ -1,6 +1,7 @@
 #include <array>
 #include <map>
 
+#include "base/json_text.h"
 #include "sql/grammar.h"
 #include "types/schema_json.h"
 
@@ -159,7 +160,7 @@ Field ReadField(Cursor& in) {
     if (in.Accept("NOT NULL")) {
       field.nullable = false;
     } else if (in.Accept("COMMENT")) {
-      field.metadata["comment"] = QuoteJson(ReadString(in));
+      field.metadata["comment"] = JsonString(ReadString(in));
     } else {
       return field;
     }

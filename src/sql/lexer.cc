@@ -180,22 +180,6 @@ Lexeme Scan(std::string_view text, size_t offset) {
   return ScanSymbol(rest);
 }
 
-bool IsUtf8(std::string_view text) {
-  std::string canonical;
-  for (size_t at = 0; at < text.size();) {
-    const auto lead = static_cast<uint8_t>(text[at]);
-    const std::string_view bytes = text.substr(at, std::max(std::countl_one(lead), 1));
-    at += bytes.size();
-    if (lead < 0x80) continue;
-    uint32_t code = lead & (0x7F >> bytes.size());
-    for (const char byte : bytes.substr(1)) code = code << 6 | (byte & 0x3F);
-    canonical.clear();
-    AppendUtf8(code, canonical);
-    if (canonical != bytes) return false;
-  }
-  return true;
-}
-
 std::string UnquoteString(std::string_view lexeme) {
   const bool raw = (lexeme[0] | 0x20) == 'r';
   return raw ? std::string(lexeme.substr(2, lexeme.size() - 3)) : Unquote(lexeme, true);

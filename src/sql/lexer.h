@@ -25,8 +25,6 @@ struct Lexeme {
 /// The lexeme that starts at `offset`. Any bytes are taken.
 Lexeme Scan(std::string_view text, size_t offset);
 
-bool IsUtf8(std::string_view text);
-
 /// What the text of a kString means.
 std::string UnquoteString(std::string_view lexeme);
 

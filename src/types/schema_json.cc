@@ -140,10 +140,6 @@ DataType Read(const Json& json, int depth) {
 
 std::string TypeToJson(const DataType& type) { return Write(type).dump(); }
 
-std::string QuoteJson(std::string_view text) {
-  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 DataType TypeFromJson(std::string_view text) {
   try {
     return Read(Json::parse(text), 0);

@@ -12,9 +12,6 @@ std::string TypeToJson(const DataType& type);
 /// Throws INVALID_JSON_DATA_TYPE.
 DataType TypeFromJson(std::string_view text);
 
-/// `text` as a JSON string, for Field::metadata.
-std::string QuoteJson(std::string_view text);
-
 inline std::string SchemaToJson(const Schema& schema) {
   return TypeToJson(DataType::Struct(schema));
 }

@@ -1,8 +1,8 @@
-#include <openssl/evp.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/json_text.h"
+#include "types/base64.h"
 #include "types/datetime_pattern.h"
 #include "types/value_text.h"
 #include "types/variant.h"
@@ -12,24 +12,12 @@ namespace {
 
 using enum TypeId;
 
-void AppendQuoted(std::string_view text, std::string& out) {
-  out += nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
-}
-
-std::string Base64(const std::string& bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4, '\0');
-  EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                  reinterpret_cast<const unsigned char*>(bytes.data()),
-                  static_cast<int>(bytes.size()));
-  return text;
-}
-
 void AppendScalar(const VariantView& view, const TimeZone& zone, bool keep_zeros,
                   std::string& out) {
   const Value value = view.scalar();
   const DataType type = view.scalar_type();
   std::string text = value.is_null()    ? "null"
-                     : type.Is(kBinary) ? Base64(value.text())
+                     : type.Is(kBinary) ? EncodeBase64(value.text())
                                         : FormatValue(value, type, zone);
   if (type.scale() > 0 && !keep_zeros) {
     text.resize(text.find_last_not_of('0') + 1);
@@ -40,7 +28,7 @@ void AppendScalar(const VariantView& view, const TimeZone& zone, bool keep_zeros
     offset.Format(value.integer(), zone, text);
   }
   const bool bare = type.id() <= kDecimal && (!type.IsFloating() || std::isfinite(value.real()));
-  bare ? void(out += text) : AppendQuoted(text, out);
+  out += bare ? text : JsonString(text);
 }
 
 }  // namespace
@@ -53,7 +41,7 @@ void AppendVariantJson(const VariantView& value, const TimeZone& zone, std::stri
   for (size_t i = 0; i < value.size(); ++i) {
     if (i > 0) out += ',';
     if (object) {
-      AppendQuoted(value.name(i), out);
+      out += JsonString(value.name(i));
       out += ':';
     }
     AppendVariantJson(value.at(i), zone, out, keep_zeros);

@@ -3,10 +3,10 @@
 #include <nlohmann/json.hpp>
 
 #include "base/json_text.h"
-#include "formats/base64.h"
 #include "formats/from_text.h"
 #include "functions/registry.h"
 #include "kernel/evaluator.h"
+#include "types/base64.h"
 #include "types/value_text.h"
 
 namespace headrace::cli {
@@ -30,7 +30,7 @@ Value BytesOf(const Setting& cell) {
   if (cell.tag != kBinaryTag) return cell.text;
   std::string text = cell.text;
   std::erase_if(text, [](char c) { return c == '\n' || c == ' '; });
-  const std::optional<std::string> bytes = formats::DecodeBase64(text);
+  const std::optional<std::string> bytes = DecodeBase64(text);
   if (!bytes) throw cell.Invalid("this is not base64");
   return *bytes;
 }

@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "connect/protocol/message.h"
-#include "formats/bytes/utf8.h"
+#include "types/utf8.h"
 
 namespace headrace::connect {
 namespace {
@@ -64,7 +64,7 @@ std::string MessageOf(const Error& error) {
   if (text.size() > kMessageBytesMax) {
     text.replace(kMessageBytesMax / 2, text.size() - kMessageBytesMax, "\n...\n");
   }
-  return formats::RepairUtf8(text);
+  return RepairUtf8(text);
 }
 
 }  // namespace

@@ -10,10 +10,10 @@
 #include "connectors/files/partitions.h"
 #include "connectors/files/schema_changes.h"
 #include "formats/bytes/text_part.h"
-#include "formats/bytes/utf8.h"
 #include "storage/object_stores.h"
 #include "storage/open_files.h"
 #include "types/legacy_calendar.h"
+#include "types/utf8.h"
 
 namespace headrace::connectors {
 namespace {
@@ -84,7 +84,7 @@ bool HasPartitionsOf(const FileSchema& schema, const SourceOptions& options) {
 
 Value FileMetadata(const storage::FileInfo& file) {
   // As in a URL. Java's URI, which Spark uses, keeps what is not ASCII.
-  const std::string path = formats::RepairUtf8(PercentEncode(file.path, [](unsigned char c) {
+  const std::string path = RepairUtf8(PercentEncode(file.path, [](unsigned char c) {
     return c >= 0x80 || std::isalnum(c) ||
            std::string_view("_-!.~'()*,;:$&+=@/").find(static_cast<char>(c)) !=
                std::string_view::npos;

@@ -9,9 +9,9 @@
 #include "base/error.h"
 #include "connectors/files/file_rows.h"
 #include "connectors/files/partitions.h"
-#include "formats/bytes/utf8.h"
 #include "types/schema_json.h"
 #include "types/setting_table.h"
+#include "types/utf8.h"
 
 namespace headrace::connectors {
 namespace {
@@ -174,7 +174,7 @@ class Files final : public kernel::Table, public FileRows {
 
   formats::ReadRequest RequestFor(const ListedFile& file) const {
     formats::ReadRequest request{.rescue = set->rescues(), .warnings = warnings_};
-    if (set->options().rescue_file_path) request.rescued_path = formats::RepairUtf8(file.info.path);
+    if (set->options().rescue_file_path) request.rescued_path = RepairUtf8(file.info.path);
     if (on_new_fields)
       request.on_new_fields = std::bind_front(std::cref(on_new_fields), std::cref(file));
     return request;

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "formats/bytes/utf8.h"
 #include "formats/csv/cells.h"
+#include "types/utf8.h"
 #include "types/value_text.h"
 
 namespace headrace::connectors {
@@ -77,7 +77,7 @@ std::optional<Value> PartitionValue(const ListedFile& file, const Field& column,
   if (!text) return std::nullopt;
   if (text->empty()) return Value();
   if (!column.type.IsNested()) {
-    if (auto value = ParseValue(formats::RepairUtf8(*text), column.type, zone)) return value;
+    if (auto value = ParseValue(RepairUtf8(*text), column.type, zone)) return value;
   }
   throw Error("INVALID_PARTITION_VALUE", "{}: {}", file.info.path,
               formats::IncompatibilityProblem(column.name, column.type, *text))

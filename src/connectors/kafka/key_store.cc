@@ -9,7 +9,7 @@
 #include <memory>
 
 #include "base/error.h"
-#include "formats/base64.h"
+#include "types/base64.h"
 
 namespace headrace::connectors::kafka {
 namespace {
@@ -43,7 +43,7 @@ std::string PemOf(std::string_view label, const T* object,
   std::string der(std::max(encode(object, nullptr), 0), 0);
   auto* out = reinterpret_cast<unsigned char*>(der.data());
   encode(object, &out);
-  return Armor(label, formats::EncodeBase64(der));
+  return Armor(label, EncodeBase64(der));
 }
 
 std::string PemOf(const Key& key) {
@@ -129,7 +129,7 @@ class JksReader {
     if (password && Sha1(Utf16(*password) + "Mighty Aphrodite" + std::string(content)) != rest_)
       throw Invalid("its password is wrong");
     if (!key_password || own.key.empty()) return all;
-    own.key = Armor("PRIVATE KEY", formats::EncodeBase64(Decrypt(own.key, Utf16(*key_password))));
+    own.key = Armor("PRIVATE KEY", EncodeBase64(Decrypt(own.key, Utf16(*key_password))));
     return own;
   }
 
@@ -147,7 +147,7 @@ class JksReader {
 
   std::string Certificate() {
     if (version_ == 2) Take(Number(2));  // "X.509"
-    return Armor("CERTIFICATE", formats::EncodeBase64(Take(Number(4))));
+    return Armor("CERTIFICATE", EncodeBase64(Take(Number(4))));
   }
 
   static std::string Sha1(std::string_view bytes) {

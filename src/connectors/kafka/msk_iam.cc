@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "connectors/aws/account.h"
-#include "formats/base64.h"
+#include "types/base64.h"
 
 namespace headrace::connectors::kafka {
 namespace {
@@ -21,7 +21,7 @@ std::string RegionIn(const std::string& servers) {
 }
 
 std::string EncodeForUrl(std::string_view bytes) {
-  std::string text = formats::EncodeBase64(bytes);
+  std::string text = EncodeBase64(bytes);
   std::ranges::replace(text, '+', '-');
   std::ranges::replace(text, '/', '_');
   std::erase(text, '=');

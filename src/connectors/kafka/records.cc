@@ -1,7 +1,7 @@
 #include "connectors/kafka/records.h"
 
 #include "base/error.h"
-#include "formats/bytes/utf8.h"
+#include "types/utf8.h"
 
 namespace headrace::connectors::kafka {
 namespace {
@@ -88,7 +88,7 @@ void RecordBatch::SetHeaders(const rd_kafka_message_t& record) {
   for (size_t size = 0; !rd().header_get_all(headers, entry.length, &name, &value, &size);
        ++entry.length) {
     const size_t at = list.AddElements(1);
-    list.child(0).child(0).SetString(at, formats::RepairUtf8(name));
+    list.child(0).child(0).SetString(at, RepairUtf8(name));
     SetBytes(list.child(0).child(1), at, value, size);
   }
   list.Set(rows_, entry);

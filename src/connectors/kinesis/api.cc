@@ -1,9 +1,8 @@
 #include "connectors/kinesis/api.h"
 
 #include <algorithm>
-#include <condition_variable>
-#include <random>
 
+#include "base/backoff.h"
 #include "base/cancel.h"
 
 namespace headrace::connectors::kinesis {
@@ -23,8 +22,9 @@ Error ErrorOf(const HttpResponse& response) {
   };
   const std::string type = text_of("__type");
   if (type.empty() || response.status >= 500) {
-    const bool may_pass = response.status >= 500 || response.status == 429;
-    return Error(may_pass ? kUnavailable : "KINESIS_ERROR", "HTTP {} {}", response.status, type);
+    const bool is_transient = response.status >= 500 || response.status == 429;
+    return Error(is_transient ? kUnavailable : "KINESIS_ERROR", "HTTP {} {}", response.status,
+                 type);
   }
   return ServiceError(type.substr(type.find('#') + 1), text_of("message") + text_of("Message"));
 }
@@ -56,11 +56,8 @@ Json Naming(const StreamName& stream) {
   return {{stream.is_arn ? "StreamARN" : "StreamName", stream.text}};
 }
 
-void SleepUntil(Clock::time_point time, const std::stop_token& stop) {
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_until(lock, stop, time, [] { return false; });
-  ThrowIfCanceled(stop);
+void WaitUntil(Clock::time_point time, const std::stop_token& stop) {
+  if (!SleepUntil(time, stop)) ThrowIfCanceled(stop);
 }
 
 std::string Api::Send(std::string_view action, const Json& request,
@@ -113,13 +110,9 @@ void Api::OnSuccess() { failures_ = 0; }
 
 void Api::BackOff(const Error& error) {
   if (failures_++ == 0) failing_since_ = Clock::now();
-  const bool may_pass = error.Is(kUnavailable) || error.Is(kServerUnavailable);
-  if (!may_pass || Clock::now() - failing_since_ >= (has_answered_ ? 120s : 1s)) throw error;
-  // At random, so that the shards' readers do not all come back at once.
-  const int most_ms = 100 << std::min(failures_, 5);
-  std::random_device random;
-  const std::chrono::milliseconds wait(std::uniform_int_distribution(most_ms / 2, most_ms)(random));
-  SleepUntil(Clock::now() + wait, stop_);
+  const bool is_transient = error.Is(kUnavailable) || error.Is(kServerUnavailable);
+  if (!is_transient || Clock::now() - failing_since_ >= (has_answered_ ? 120s : 1s)) throw error;
+  WaitUntil(Clock::now() + Backoff{200ms, 3200ms}.JitteredAfter(failures_), stop_);
 }
 
 }  // namespace headrace::connectors::kinesis

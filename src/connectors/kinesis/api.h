@@ -21,7 +21,7 @@ bool IsStartAhead(const Error& error);
 Json Naming(const StreamName& stream);
 
 /// Throws OPERATION_CANCELED if it is cut short.
-void SleepUntil(std::chrono::steady_clock::time_point time, const std::stop_token& stop);
+void WaitUntil(std::chrono::steady_clock::time_point time, const std::stop_token& stop);
 
 /// Calls the service, over one connection. One thread uses it at a time.
 class Api {

@@ -33,7 +33,7 @@ Consumer::Consumer(const SourceOptions& options, Api& api, const StreamName& str
     if (found.at("ConsumerStatus") == "ACTIVE") return;
     const auto now = std::chrono::steady_clock::now();
     if (now > deadline) throw ServiceError("ResourceInUseException", arn_ + " is not active");
-    SleepUntil(now + 500ms, {});
+    WaitUntil(now + 500ms, {});
   }
 }
 

@@ -6,8 +6,8 @@
 #include "connectors/kinesis/api.h"
 #include "connectors/kinesis/event_stream.h"
 #include "connectors/kinesis/shard_ends.h"
-#include "formats/base64.h"
-#include "formats/bytes/utf8.h"
+#include "types/base64.h"
+#include "types/utf8.h"
 
 namespace headrace::connectors::kinesis {
 namespace {
@@ -43,7 +43,7 @@ class ShardReader {
         reply = api_.Call("GetRecords", request);
       } catch (const Error& error) {
         if (!IsServiceError(error, "ExpiredIteratorException")) throw;
-        SleepUntil(start + kPeriodMin, stop_);
+        WaitUntil(start + kPeriodMin, stop_);
         iterator = NewIterator();
         continue;
       }
@@ -57,7 +57,7 @@ class ShardReader {
           std::chrono::duration<double>(bytes / options_.fetch_bytes_per_second));
       const Clock::duration period = idle ? options_.idle_fetch_period : paced;
       if (!iterator.empty())
-        SleepUntil(start + std::max<Clock::duration>(period, kPeriodMin), stop_);
+        WaitUntil(start + std::max<Clock::duration>(period, kPeriodMin), stop_);
     }
   }
 
@@ -78,7 +78,7 @@ class ShardReader {
       } catch (const Error& error) {
         IsStartAhead(error) ? take_({shard_, {}, NowMillis(), false}) : api_.BackOff(error);
       }
-      if (!ended) SleepUntil(start + 1s, stop_);
+      if (!ended) WaitUntil(start + 1s, stop_);
     }
   }
 
@@ -111,7 +111,7 @@ class ShardReader {
         if (!IsStartAhead(error)) throw;
       }
       take_({shard_, {}, NowMillis(), false});
-      SleepUntil(Clock::now() + 1s, stop_);
+      WaitUntil(Clock::now() + 1s, stop_);
     }
   }
 
@@ -138,11 +138,11 @@ class ShardReader {
       read_.after_number = entry.at("SequenceNumber");
       page.until_millis =
           std::llround(entry.at("ApproximateArrivalTimestamp").get<double>() * 1000);
-      const auto data = formats::DecodeBase64(entry.at("Data").get_ref<const std::string&>());
+      const auto data = DecodeBase64(entry.at("Data").get_ref<const std::string&>());
       if (!data) throw Error("KINESIS_ERROR", "the record {} is not Base64", read_.after_number);
       const std::string key = TextOf(entry, "PartitionKey");
       for (const UserRecord& part : Unpack(*data).value_or(std::vector<UserRecord>{{key, *data}})) {
-        page.records.push_back({formats::RepairUtf8(part.partition_key), std::string(part.data),
+        page.records.push_back({RepairUtf8(part.partition_key), std::string(part.data),
                                 read_.after_number, page.until_millis, false, shard_});
       }
       page.records.back().ends_number = true;

@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 #include <set>
-#include <thread>
 
+#include "base/backoff.h"
 #include "base/error.h"
 #include "base/key_table.h"
 #include "base/log.h"
 #include "connectors/kafka/key_store.h"
 #include "connectors/net/machine.h"
-#include "formats/base64.h"
+#include "types/base64.h"
 
 namespace headrace::connectors {
 namespace {
@@ -140,7 +140,7 @@ void SchemaRegistry::Authorize(const Options& options, const std::string& from_a
     throw Error("INVALID_OPTION_VALUE", "USER_INFO needs the option `{}`",
                 Key("basic.auth.user.info"));
   }
-  if (!user_info.empty()) headers_["authorization"] = "Basic " + formats::EncodeBase64(user_info);
+  if (!user_info.empty()) headers_["authorization"] = "Basic " + EncodeBase64(user_info);
   if (const auto token = options.Get(Key("bearer.auth.token")))
     headers_["authorization"] = "Bearer " + *token;
   if (const auto cluster = options.Get(Key("bearer.auth.logical.cluster")))
@@ -151,7 +151,8 @@ void SchemaRegistry::Authorize(const Options& options, const std::string& from_a
 
 HttpResponse SchemaRegistry::Send(HttpRequest request, const std::string& path) {
   const std::lock_guard lock(mutex_);
-  int64_t wait_millis = first_wait_millis_;
+  const Backoff backoff{std::chrono::milliseconds(first_wait_millis_),
+                        std::chrono::milliseconds(std::max(first_wait_millis_, kWaitMillisMax))};
   for (int64_t retries = 0;; ++retries) {
     std::string reason;
     for (size_t i = 0; i < addresses_.size();
@@ -171,8 +172,7 @@ HttpResponse SchemaRegistry::Send(HttpRequest request, const std::string& path) 
                       reason);
     if (retries >= retries_max_) throw error;
     if (retries == 0) Warn(error.message() + "; trying again");
-    std::this_thread::sleep_for(std::chrono::milliseconds(wait_millis));
-    wait_millis = std::min(2 * wait_millis, kWaitMillisMax);
+    SleepFor(backoff.After(retries + 1));
   }
 }
 

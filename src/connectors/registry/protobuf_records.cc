@@ -2,9 +2,9 @@
 #include <set>
 
 #include "connectors/registry/frames.h"
-#include "formats/base64.h"
 #include "formats/bytes/wire.h"
 #include "formats/protobuf/codec.h"
+#include "types/base64.h"
 
 namespace headrace::connectors {
 namespace {
@@ -22,7 +22,7 @@ protobuf::SchemaPtr Parse(SchemaRegistry& registry, const RegisteredSchema& sche
     const auto file = std::ranges::find(files, name, [](const auto& each) { return each.first; });
     if (file == files.end()) return std::nullopt;
     // Some registries give back the descriptor that a producer sent, and not text.
-    const auto descriptor = formats::DecodeBase64(file->second.text);
+    const auto descriptor = DecodeBase64(file->second.text);
     return protobuf::ProtoFile{descriptor.value_or(file->second.text), descriptor.has_value()};
   };
   return protobuf::ProtoSchema::Load(protobuf::CompileProto(root, find));

@@ -11,11 +11,11 @@
 
 #include "base/error.h"
 #include "formats/bytes/text_blocks.h"
-#include "formats/bytes/utf8.h"
 #include "formats/bytes/wire.h"
 #include "formats/inferred_types.h"
 #include "types/number_text.h"
 #include "types/schema_json.h"
+#include "types/utf8.h"
 
 namespace headrace::formats::avro {
 namespace {

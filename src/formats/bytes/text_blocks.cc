@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "base/error.h"
-#include "formats/bytes/utf8.h"
+#include "types/utf8.h"
 
 namespace headrace::formats {
 namespace {

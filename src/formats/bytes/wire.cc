@@ -1,7 +1,7 @@
 #include "formats/bytes/wire.h"
 
-#include "formats/bytes/utf8.h"
 #include "formats/from_bytes.h"
+#include "types/utf8.h"
 
 namespace headrace::formats {
 namespace {

@@ -3,13 +3,13 @@
 #include <map>
 #include <utility>
 
-#include "formats/base64.h"
 #include "formats/inferred_types.h"
 #include "formats/json/reprint.h"
 #include "formats/json/short_tokens.h"
 #include "formats/json/variant.h"
 #include "formats/name_index.h"
 #include "formats/scalar_cells.h"
+#include "types/base64.h"
 
 namespace headrace::formats {
 namespace {

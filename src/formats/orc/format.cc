@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "base/json_text.h"
 #include "base/library.h"
 #include "formats/bytes/wire.h"
 #include "formats/cell_numbers.h"
@@ -40,7 +41,7 @@ DataType Marked(const orc::Type& type, TypeId plain) {
   const std::string name = type.getAttributeValue(kKey);
   if (plain == kLong && name == "timestamp_ntz") return kTimestampNtz;
   if (!name.starts_with("interval ")) return plain;
-  const DataType marked = TypeFromJson(QuoteJson(name));
+  const DataType marked = TypeFromJson(JsonString(name));
   return marked.Is(plain == kInt ? kYearMonthInterval : kDayTimeInterval) ? marked : plain;
 }
 

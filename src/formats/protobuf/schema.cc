@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/library.h"
 #include "base/text.h"
-#include "formats/bytes/utf8.h"
+#include "types/utf8.h"
 
 namespace headrace::formats::protobuf {
 namespace {

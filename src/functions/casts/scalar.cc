@@ -10,6 +10,7 @@
 #include "types/decimal.h"
 #include "types/interval_text.h"
 #include "types/number_text.h"
+#include "types/utf8.h"
 #include "types/value_text.h"
 
 namespace headrace::functions {
@@ -79,7 +80,7 @@ void ToText(const Scalar& value, const DataType& from, Slot out, const CastRules
     const fmt::format_int digits(static_cast<int64_t>(value.whole));
     return out.Set(std::string_view(digits.data(), digits.size()));
   }
-  if (from.Is(kString) || (from.Is(kBinary) && IsValidUtf8(value.text))) return out.Set(value.text);
+  if (from.Is(kString) || (from.Is(kBinary) && IsUtf8(value.text))) return out.Set(value.text);
   out.Set(ScalarText(value, from, rules));
 }
 
@@ -183,7 +184,7 @@ Value Scalar::ToValue(const DataType& type) const {
 }
 
 std::string ScalarText(const Scalar& value, const DataType& type, const CastRules& rules) {
-  if (type.Is(kBinary)) return MakeValidUtf8(value.text);
+  if (type.Is(kBinary)) return RepairUtf8(value.text);
   if (type.Is(kDecimal) && !rules.checked) return ShortDecimalText(value.whole, type.scale());
   return FormatValue(value.ToValue(type), type, rules.zone);
 }

@@ -2,6 +2,7 @@
 
 #include "functions/binding/function.h"
 #include "functions/code_points.h"
+#include "types/utf8.h"
 
 namespace headrace::functions {
 namespace {
@@ -18,7 +19,7 @@ std::string KnownCharset(Text name) {
 }
 
 std::string Recode(Text bytes, const std::string& from, const std::string& to) {
-  if (bytes.empty() || (from == to && IsValidUtf8(bytes))) return std::string(bytes);
+  if (bytes.empty() || (from == to && IsUtf8(bytes))) return std::string(bytes);
   UErrorCode status = U_ZERO_ERROR;
   const icu::LocalUConverterPointer source(ucnv_open(from.c_str(), &status));
   const icu::LocalUConverterPointer target(ucnv_open(to.c_str(), &status));
@@ -54,8 +55,8 @@ ExprPtr Search(Call& call) {
 }
 
 std::optional<Text> Validated(Row& row, Text bytes) {
-  if (IsValidUtf8(bytes)) return bytes;
-  return row.Fail("INVALID_UTF8_STRING", "'{}' is not valid UTF-8", Excerpt(MakeValidUtf8(bytes)));
+  if (IsUtf8(bytes)) return bytes;
+  return row.Fail("INVALID_UTF8_STRING", "'{}' is not valid UTF-8", Excerpt(RepairUtf8(bytes)));
 }
 
 /// A cast to STRING would have mended the very bytes that these functions look for.
@@ -76,9 +77,9 @@ constexpr Function kFunctions[] = {
      "The result after the first search value that equals the value, else an odd last argument.",
      Search},
     {"is_valid_utf8(str STRING|BINARY) -> BOOLEAN?", "Whether it is valid UTF-8.",
-     OfUncastBytes<Rows<IsValidUtf8>>},
+     OfUncastBytes<Rows<IsUtf8>>},
     {"make_valid_utf8(str STRING|BINARY) -> STRING?", "With U+FFFD for each bad sequence.",
-     Rows<MakeValidUtf8>},
+     Rows<RepairUtf8>},
     {"validate_utf8(str STRING|BINARY) -> STRING", "The string; it fails unless it is valid.",
      OfUncastBytes<Strict<Rows<Validated>>>},
     {"try_validate_utf8(str STRING|BINARY) -> STRING", "The string if it is valid, else NULL.",

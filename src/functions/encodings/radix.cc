@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "formats/base64.h"
 #include "functions/binding/function.h"
 #include "functions/text/hex.h"
+#include "types/base64.h"
 #include "types/text_scanner.h"
 
 namespace headrace::functions {
@@ -42,7 +42,7 @@ std::string ToBase64(Text bytes) {
   constexpr size_t kLineBytes = 57;
   std::string text;
   for (size_t at = 0; at < bytes.size(); at += kLineBytes) {
-    text.append(at > 0 ? "\r\n" : "").append(formats::EncodeBase64(bytes.substr(at, kLineBytes)));
+    text.append(at > 0 ? "\r\n" : "").append(EncodeBase64(bytes.substr(at, kLineBytes)));
   }
   return text;
 }
@@ -58,7 +58,7 @@ MaybeBytes FromBase64(Text text) {
       (digits < kept.size() && kept.substr(digits) != std::string(-digits % 4, '=')))
     return std::nullopt;
   if (!kept.ends_with('=')) kept.append(-kept.size() % 4, '=');
-  return formats::DecodeBase64(kept);
+  return DecodeBase64(kept);
 }
 
 /// White space is allowed, but only before the padding.

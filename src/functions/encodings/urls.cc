@@ -6,6 +6,7 @@
 #include "functions/patterns/regex.h"
 #include "functions/text/hex.h"
 #include "types/text_scanner.h"
+#include "types/utf8.h"
 
 namespace headrace::functions {
 namespace {
@@ -32,7 +33,7 @@ std::optional<std::string> Decode(Row& row, Text text) {
   if (!HasValidEscapes(text))
     return row.Fail("CANNOT_DECODE_URL", "'{}' has a bad % escape", Excerpt(text));
   std::ranges::replace(row.buffer = text, '+', ' ');
-  return MakeValidUtf8(PercentDecode(row.buffer));
+  return RepairUtf8(PercentDecode(row.buffer));
 }
 
 /// As java.net.URI takes a URL apart.

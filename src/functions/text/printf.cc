@@ -5,6 +5,7 @@
 #include "functions/implicit_casts.h"
 #include "functions/numbers/digits.h"
 #include "types/text_scanner.h"
+#include "types/utf8.h"
 #include "types/value_text.h"
 
 // format_string, which follows java.util.Formatter.
@@ -99,7 +100,7 @@ std::string Converted(const Specifier& spec, Cell value) {
   }
   std::string character;
   AppendCodePoint(value.whole(), character);
-  return MakeValidUtf8(character);
+  return RepairUtf8(character);
 }
 
 Text Format(Row& row, Text format) {

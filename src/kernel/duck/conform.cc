@@ -4,7 +4,7 @@
 #include "duckdb/common/vector_operations/vector_operations.hpp"
 #include "kernel/duck/types.h"
 #include "types/calendar.h"
-#include "types/utf8_repair.h"
+#include "types/utf8.h"
 
 namespace headrace::kernel::duck {
 namespace {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "base/backoff.h"
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/log.h"
@@ -117,10 +118,9 @@ void Continuous::Keep(Table& table, const Visit& visit, const Replan& replan) {
 
 void Continuous::KeepHouse() {
   std::map<catalog::TableName, int64_t> compacted_at;
-  std::condition_variable_any never;
   const std::stop_token stop = stop_.get_token();
-  std::unique_lock lock(mutex_);
-  while (!never.wait_for(lock, stop, 2500ms, [&] { return stop.stop_requested(); })) {
+  while (SleepFor(2500ms, stop)) {
+    std::unique_lock lock(mutex_);
     std::vector<Table> grown;
     for (const auto& [name, table] : tables_) {
       int64_t commits = 0;
@@ -141,7 +141,6 @@ void Continuous::KeepHouse() {
       if (Error error = CurrentError(); !error.Is(kCanceled))
         Warn(error.Within("upkeep").ToString());
     }
-    lock.lock();
   }
 }
 

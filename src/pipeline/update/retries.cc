@@ -1,8 +1,8 @@
 #include "pipeline/update/retries.h"
 
 #include <algorithm>
-#include <condition_variable>
 
+#include "base/backoff.h"
 #include "base/log.h"
 #include "connectors/files/file_source.h"
 #include "connectors/restarts.h"
@@ -15,25 +15,21 @@ using warehouse::kExpectationViolation;
 
 namespace {
 
-bool MayPass(const Error& error) {
-  return error.Is(storage::kStorageError) || error.Is(delta::kConflict) ||
-         error.error_class().ends_with("_UNAVAILABLE");
-}
-
 bool Wait(int64_t first_seconds, int failures, int64_t seconds_max, const std::stop_token& stop) {
-  const int64_t first = std::clamp<int64_t>(first_seconds, 0, seconds_max);
-  const int64_t seconds = std::min(first << std::min(failures - 1, 12), seconds_max);
-  Warn(fmt::format("trying again in {} s", seconds));
-  std::mutex mutex;
-  std::unique_lock lock(mutex);
-  std::condition_variable_any().wait_for(lock, stop, std::chrono::seconds(seconds),
-                                         [] { return false; });
-  return !stop.stop_requested();
+  const Backoff backoff{std::chrono::seconds(std::clamp<int64_t>(first_seconds, 0, seconds_max)),
+                        std::chrono::seconds(seconds_max)};
+  Warn(fmt::format("trying again in {} s", backoff.After(failures).count() / 1000));
+  return SleepFor(backoff.After(failures), stop);
 }
 
 constexpr int64_t kHour = 3600;
 
 }  // namespace
+
+bool IsTransient(const Error& error) {
+  return error.Is(storage::kStorageError) || error.Is(delta::kConflict) ||
+         error.Is("PIPELINE_ALREADY_RUNNING") || error.error_class().ends_with("_UNAVAILABLE");
+}
 
 Retries::Retries(const Project& project) {
   const Options& settings = project.scope.configuration;
@@ -45,7 +41,7 @@ Retries::Retries(const Project& project) {
 }
 
 bool Retries::Outage(const Error& error, int failures, const std::stop_token& stop) const {
-  if (!MayPass(error) || stop.stop_requested()) return false;
+  if (!IsTransient(error) || stop.stop_requested()) return false;
   Warn(error.ToString());
   return Wait(std::min<int64_t>(first_wait_seconds_, 1), failures, /*seconds_max=*/30, stop);
 }
@@ -63,7 +59,7 @@ bool Retries::Flow(const Error& error, int failures, const std::stop_token& stop
 
 bool Retries::Update(const std::vector<Error>& errors, int failures,
                      const std::stop_token& stop) const {
-  const auto passing = std::ranges::find_if(errors, MayPass);
+  const auto passing = std::ranges::find_if(errors, IsTransient);
   if (failures > update_retries_ || stop.stop_requested() || passing == errors.end()) return false;
   Warn(passing->ToString());
   return Wait(first_wait_seconds_, failures, kHour, stop);

@@ -6,6 +6,9 @@
 
 namespace headrace::pipeline {
 
+/// Whether the same work may succeed later with no change by the user.
+bool IsTransient(const Error& error);
+
 /// When a failure is tried again. In development mode only an outage is.
 class Retries {
  public:

@@ -1,7 +1,8 @@
-#include <condition_variable>
 #include <thread>
 
+#include "base/backoff.h"
 #include "base/cancel.h"
+#include "base/json_text.h"
 #include "base/log.h"
 #include "dataflow/runtime/live_run.h"
 #include "pipeline/update/flow_run.h"
@@ -66,7 +67,7 @@ class Outbox {
 
  private:
   std::string Fingerprint() const {
-    return QuoteJson(Explain(*flow_.query.rel) + SchemaToJson(flow_.query.schema));
+    return JsonString(Explain(*flow_.query.rel) + SchemaToJson(flow_.query.schema));
   }
 
   const Flow& flow_;
@@ -80,11 +81,8 @@ class LateStop {
  public:
   explicit LateStop(const std::stop_token& stop)
       : thread_([this](const std::stop_token& early) {
-          std::mutex mutex;
-          std::unique_lock lock(mutex);
-          std::condition_variable_any never;
-          never.wait(lock, early, [] { return false; });
-          never.wait_for(lock, late_.get_token(), std::chrono::seconds(5), [] { return false; });
+          while (SleepFor(std::chrono::hours(1), early)) continue;
+          SleepFor(std::chrono::seconds(5), late_.get_token());
           late_.request_stop();
         }),
         forward_(stop, [this] { thread_.request_stop(); }) {}

@@ -13,6 +13,7 @@
 #include "incremental/views/net_change.h"
 #include "incremental/views/stage_upkeep.h"
 #include "pipeline/update/remote.h"
+#include "pipeline/update/retries.h"
 #include "types/schema_json.h"
 #include "types/setting_table.h"
 #include "types/sized_strings.h"
@@ -451,8 +452,7 @@ class Refresh {
     } catch (const Error& error) {
       // History may be gone, and a pair of rows that never were there together may fail a cast.
       if (error.Is(kCanceled) || error.Is(kExpectationViolation) || error.Is("INTERNAL_ERROR") ||
-          error.Is("KERNEL_ERROR") || error.Is(storage::kStorageError) ||
-          error.Is(delta::kConflict) || error.error_class().ends_with("_UNAVAILABLE"))
+          error.Is("KERNEL_ERROR") || IsTransient(error))
         throw;
       if (error.Is("UNSUPPORTED_FEATURE"))
         Warn(fmt::format("{} is computed again, as {}", flow_.target.label, error.message()));

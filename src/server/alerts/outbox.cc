@@ -1,8 +1,9 @@
 #include "server/alerts/outbox.h"
 
+#include "base/backoff.h"
+#include "base/error.h"
 #include "base/log.h"
 #include "connectors/net/http.h"
-#include "features/queries.h"
 
 namespace headrace::server {
 namespace {
@@ -52,7 +53,7 @@ bool Outbox::Deliver(const Delivery& delivery, const std::stop_token& stop) cons
     } catch (...) {
       const Error error = CurrentError();
       if (tries < kTriesMax && error.Is(connectors::kServerUnavailable) &&
-          features::Rest(std::chrono::seconds(tries), stop))
+          SleepFor(std::chrono::seconds(tries), stop))
         continue;
       Warn(fmt::format("{} is not notified: {}", recipient_, error.ToString()));
       return false;

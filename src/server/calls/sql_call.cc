@@ -1,5 +1,6 @@
 #include <thread>
 
+#include "base/backoff.h"
 #include "base/cancel.h"
 #include "features/queries.h"
 #include "kernel/query.h"
@@ -63,7 +64,7 @@ Json RunSql(const Call& call) {
           : std::make_shared<SqlSessions::Entry>(call.warehouse, call.scope);
   std::stop_source stop;
   const std::jthread watcher([&](const std::stop_token& done) {
-    while (features::Rest(kWatchPeriod, done)) {
+    while (SleepFor(kWatchPeriod, done)) {
       if (call.is_abandoned()) stop.request_stop();
     }
   });

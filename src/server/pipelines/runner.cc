@@ -1,10 +1,12 @@
 #include "server/pipelines/runner.h"
 
+#include "base/backoff.h"
 #include "base/cancel.h"
 #include "base/log.h"
 #include "base/uuid.h"
 #include "delta/transaction.h"
 #include "pipeline/project/identity.h"
+#include "pipeline/update/retries.h"
 #include "pipeline/update/update.h"
 
 namespace headrace::server {
@@ -19,11 +21,6 @@ constexpr int kTriggeredRetriesMax = 5;
 constexpr std::chrono::seconds kRestMax = 5min;
 /// An update that lasts this long has recovered from the failures before it.
 constexpr std::chrono::seconds kRecovery = 10min;
-
-bool MayPass(const Error& error) {
-  return error.Is(storage::kStorageError) || error.Is(delta::kConflict) ||
-         error.Is("PIPELINE_ALREADY_RUNNING") || error.error_class().ends_with("_UNAVAILABLE");
-}
 
 /// What a retry takes, so that it empties no table a second time.
 pipeline::Selection AfterReset(pipeline::Selection selection, bool takes_all) {
@@ -197,9 +194,9 @@ void Runner::Settle(Attempt attempt, const Outcome& outcome) {
   around_.journal.Close(attempt.update_id, state, outcome.errors);
 
   const bool goes_on = spec.project.continuous && !is_paused_;
-  const bool may_pass = std::ranges::any_of(outcome.errors, MayPass);
+  const bool is_transient = std::ranges::any_of(outcome.errors, pipeline::IsTransient);
   // In production mode the update has made retries of its own.
-  const bool retries = goes_on || (may_pass && !is_paused_ && !spec.project.production &&
+  const bool retries = goes_on || (is_transient && !is_paused_ && !spec.project.production &&
                                    attempt.failures < kTriggeredRetriesMax);
   if (has_succeeded) Tell(spec, {kOnSuccess, attempt.update_id});
   if (has_failed) {
@@ -209,15 +206,14 @@ void Runner::Settle(Attempt attempt, const Outcome& outcome) {
     }
     Warn(fmt::format("an update of {} failed: {}", name_, outcome.errors[0].ToString()));
     Tell(spec, {kOnFailure, attempt.update_id, "", outcome.errors[0]});
-    if (!may_pass || !retries)
+    if (!is_transient || !retries)
       Tell(spec, {kOnFatalFailure, attempt.update_id, "", outcome.errors[0]});
   }
   if (has_failed && retries) {
-    attempt.not_before = Clock::now() + std::min<std::chrono::seconds>(
-                                            1s * (1 << std::min(attempt.failures, 10)), kRestMax);
-    ++attempt.failures;
+    attempt.not_before = Clock::now() + Backoff{1s, kRestMax}.After(++attempt.failures);
     attempt.cause = "RETRY_ON_FAILURE";
-    if (outcome.has_run || !may_pass) attempt.selection = AfterReset(attempt.selection, goes_on);
+    if (outcome.has_run || !is_transient)
+      attempt.selection = AfterReset(attempt.selection, goes_on);
     return Queue(std::move(attempt));
   }
   if (attempt.scheduled_second > 0) {

@@ -1,5 +1,6 @@
 #include "server/pipelines/supervisor.h"
 
+#include "base/backoff.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "features/queries.h"
@@ -50,7 +51,7 @@ Journal& Supervisor::JournalOf(const std::string& pipeline) {
 }
 
 void Supervisor::Watch(int64_t start_second, const std::stop_token& stop) {
-  for (int64_t fired = start_second; features::Rest(kTick, stop);) {
+  for (int64_t fired = start_second; SleepFor(kTick, stop);) {
     try {
       FollowDeployments();
     } catch (...) {

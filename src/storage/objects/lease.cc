@@ -1,5 +1,6 @@
 #include "storage/objects/lease.h"
 
+#include "base/backoff.h"
 #include "base/clock.h"
 #include "base/error.h"
 #include "base/text.h"
@@ -107,10 +108,7 @@ void Lease::Confirm() {
 }
 
 void Lease::KeepRenewing(const std::stop_token& stop) {
-  std::mutex mutex;
-  std::condition_variable_any never;
-  std::unique_lock lock(mutex);
-  while (!never.wait_for(lock, stop, term_ / 4, [&] { return stop.stop_requested(); })) {
+  while (SleepFor(term_ / 4, stop)) {
     try {
       Renew();
     } catch (const Error&) {  // Confirm tells of it, should it last.

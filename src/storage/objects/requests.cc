@@ -1,9 +1,8 @@
 #include "storage/objects/requests.h"
 
 #include <chrono>
-#include <random>
-#include <thread>
 
+#include "base/backoff.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "storage/file_system.h"
@@ -13,9 +12,9 @@ namespace {
 
 /// The pauses between them come to 6 to 13 seconds.
 constexpr int kAttemptsMax = 10;
-constexpr int kFirstPauseMillis = 25;
+constexpr Backoff kBackoff{std::chrono::milliseconds(25), std::chrono::seconds(10)};
 
-bool MayPass(const StoreFailure& failure) {
+bool IsTransient(const StoreFailure& failure) {
   constexpr int kTimeout = 408, kTooMany = 429, kServerError = 500, kNotImplemented = 501;
   const int status = failure.status;
   return status == StoreFailure::kNoAnswer || status == kTimeout || status == kTooMany ||
@@ -41,7 +40,7 @@ Error ErrorOf(const StoreFailure& failure, std::string_view action, const std::s
       return error(kStorageError).Hint("set AWS_REGION to the bucket's region");
     default:
       return error(kStorageError)
-          .Hint(MayPass(failure) ? fmt::format("it was tried {} times", kAttemptsMax) : "");
+          .Hint(IsTransient(failure) ? fmt::format("it was tried {} times", kAttemptsMax) : "");
   }
 }
 
@@ -53,12 +52,9 @@ void WithRetries(std::string_view action, const std::string& url,
     try {
       return request();
     } catch (const StoreFailure& failure) {
-      if (!MayPass(failure) || attempt == kAttemptsMax) throw ErrorOf(failure, action, url);
+      if (!IsTransient(failure) || attempt == kAttemptsMax) throw ErrorOf(failure, action, url);
     }
-    const int most = kFirstPauseMillis << (attempt - 1);
-    std::random_device chance;
-    std::this_thread::sleep_for(
-        std::chrono::milliseconds(std::uniform_int_distribution(most / 2, most)(chance)));
+    SleepFor(kBackoff.JitteredAfter(attempt));
   }
 }
 

@@ -9,7 +9,6 @@
 
 #include "base/log.h"
 #include "formats/avro/codec.h"
-#include "formats/bytes/utf8.h"
 #include "formats/from_text.h"
 #include "formats/json/growing_decoder.h"
 #include "formats/protobuf/codec.h"
@@ -18,6 +17,7 @@
 #include "sql/script.h"
 #include "support/memory_file_system.h"
 #include "types/sized_strings.h"
+#include "types/utf8.h"
 
 namespace {
 

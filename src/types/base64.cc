@@ -1,8 +1,8 @@
-#include "formats/base64.h"
+#include "types/base64.h"
 
 #include <openssl/evp.h>
 
-namespace headrace::formats {
+namespace headrace {
 namespace {
 
 using Coder = int (*)(unsigned char*, const unsigned char*, int);
@@ -29,4 +29,4 @@ std::optional<std::string> DecodeBase64(std::string_view text) {
   return bytes;
 }
 
-}  // namespace headrace::formats
+}  // namespace headrace

@@ -1,8 +1,11 @@
-#include "types/utf8_repair.h"
+#include "types/utf8.h"
 
+#include <simdjson.h>
 #include <unicode/unistr.h>
 
 namespace headrace {
+
+bool IsUtf8(std::string_view bytes) { return simdjson::validate_utf8(bytes); }
 
 std::string RepairUtf8(std::string_view bytes) {
   std::string text;
