@@ -20,6 +20,7 @@ import store_bench
 import testing_bench
 import throughput_bench
 import tpch_bench
+
 from warehouse import Programs
 
 BENCHMARKS = {
@@ -42,6 +43,7 @@ BENCHMARKS = {
     "queries": query_bench.run,
     "many-tables": scale_bench.many_tables,
     "tenfold": scale_bench.tenfold,
+    "cores": scale_bench.cores,
 }
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from measure import Cost, median_seconds, peak_mb, report, target
 from medallion_bench import landing_of
+
 from warehouse import Programs, Warehouse
 
 MEDALLION = Path(__file__).parent / "medallion"
@@ -18,6 +19,17 @@ PIPELINES = {
     "a CDC target": """CREATE STREAMING TABLE result;
         APPLY CHANGES INTO result FROM STREAM(feed) KEYS (text) SEQUENCE BY id""",
     "state": "CREATE STREAMING TABLE result AS SELECT DISTINCT text, other FROM STREAM(feed)",
+}
+KEYED_ROWS = """
+    CREATE TABLE feed AS SELECT pmod(hash(id), 500000) AS k, id, md5(string(id)) AS text
+    FROM range(3000000);
+    CREATE TABLE names AS SELECT int(id) AS k, concat('name', id) AS name FROM range(500000)"""
+STATEFUL = {
+    "an aggregate": "AS SELECT k, count(*) n, sum(id) s, max(text) m FROM STREAM(feed) GROUP BY k",
+    "a deduplication": "AS SELECT DISTINCT k, id % 2 AS odd FROM STREAM(feed)",
+    "a join": "AS SELECT k, text, name FROM STREAM(feed) JOIN STREAM(names) USING (k)",
+    "type 2 CDC": """; APPLY CHANGES INTO result FROM STREAM(feed) KEYS (k) SEQUENCE BY id
+        STORED AS SCD TYPE 2""",
 }
 
 
@@ -81,3 +93,23 @@ def tenfold(programs: Programs) -> bool:
     one, two = ([medallion(5_000_000, f"--threads={n}") for _ in range(3)] for n in (1, 2))
     times = median_seconds(one) / median_seconds(two)
     return met & target(f"the medallion on two threads, 1.7 times one: {times:.2f}", times >= 1.7)
+
+
+def cores(programs: Programs) -> bool:
+    print("3,000,000 rows with 500,000 keys, on one thread and on two", flush=True)
+    met = True
+    for name, text in STATEFUL.items():
+        costs: dict[int, list[Cost]] = {1: [], 2: []}
+        digests = set()
+        for threads in [1, 2] * programs.runs:
+            house = Warehouse(programs, "cores")
+            house.sql(KEYED_ROWS)
+            pipeline = house.define(f"CREATE STREAMING TABLE result {text}")
+            costs[threads].append(house.run(pipeline, f"--threads={threads}"))
+            digests.add(house.digest("result"))
+        if len(digests) > 1:
+            raise SystemExit("the rows differ")
+        one, two = median_seconds(costs[1]), median_seconds(costs[2])
+        print(f"  {name:<16} {one:.2f} s and {two:.2f} s")
+        met &= target(f"1.7 times one thread: {one / two:.2f}", one / two >= 1.7)
+    return met

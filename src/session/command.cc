@@ -2,6 +2,7 @@
 
 #include "delta/row_difference.h"
 #include "delta/transaction.h"
+#include "warehouse/generation.h"
 
 namespace headrace::session {
 
@@ -12,10 +13,13 @@ using warehouse::NamesPath;
 
 namespace {
 
-/// Whether the table's rows were last written by an epoch that took the place of them all.
+/// Whether it is a pipeline's table, and its rows were last written by an epoch that replaced them
+/// all.
 bool IsCompleteOutput(delta::Log& log) {
+  const delta::SnapshotPtr table = log.Find();
+  if (!table || !table->VersionOf(warehouse::kGenerationApp)) return false;
   try {
-    for (int64_t version = log.Latest()->version; version >= 0; --version) {
+    for (int64_t version = table->version; version >= 0; --version) {
       const delta::Actions commit = log.ReadCommit(version);
       if (!delta::ChangesRows(commit)) continue;
       return commit.info && commit.info->operation == "STREAMING UPDATE" &&
@@ -58,15 +62,14 @@ Command::Target Command::FindTable(const sql::Name& name, Use use) const {
 
 Command::Target Command::FindWritable(const sql::Name& name, Use use) const {
   Target target = FindTable(name, use);
-  if (NamesPath(name)) return target;
-  const Relation relation = warehouse().Get(NameOf(name));
-  if (relation.kind == Relation::Kind::kStreamingTable && use != Use::kManage &&
-      IsCompleteOutput(*target.log)) {
+  if (use != Use::kManage && IsCompleteOutput(*target.log)) {
     throw Error("STREAMING_TABLE_OPERATION_NOT_ALLOWED",
                 "{} holds an aggregate whose next epoch replaces all rows, and would undo this",
-                relation.name.ToString())
+                sql::FormatName(target.name))
         .Hint("change its source or its query, and give it a full refresh");
   }
+  if (NamesPath(name)) return target;
+  const Relation relation = warehouse().Get(NameOf(name));
   if (relation.kind != Relation::Kind::kMaterializedView) return target;
   throw Error("MATERIALIZED_VIEW_OPERATION_NOT_ALLOWED",
               "{} is a materialized view, which only its pipeline '{}' writes",

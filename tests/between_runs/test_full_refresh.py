@@ -99,6 +99,9 @@ def test_it_does_not_ask_about_upkeep_or_renamed_flows(project):
         ({"f": f"{A} UNION ALL {B}"}, "from main.default.b, which its flows no longer read"),
         ({"f": A, "g": "FROM b"}, "from main.default.b, which its flows no longer read"),
         ({"f": A, "g": "SELECT 2 AS k"}, "the flow g, which has left the code"),
+        ({"f": A, "g": "SELECT k + 1 AS k FROM a"}, "the flow g, which has left"),
+        ({"f": A, "g": "SELECT k + 1 AS k FROM STREAM(a)"}, "a branch over main.default.a"),
+        ({"f": f"{A} UNION ALL SELECT k + 1 FROM STREAM(a)"}, "a branch over main.default.a"),
     ],
 )
 def test_it_asks_about_what_has_left_the_code(project, earlier, words, runs_between):
@@ -115,6 +118,52 @@ def test_it_asks_about_a_source_that_was_made_again(project):
     project.run()
     project.sql("DROP TABLE a; CREATE TABLE a AS SELECT 5 AS k")
     asks(project, "an earlier main.default.a, which was dropped", [5])
+
+
+def test_it_asks_about_a_source_that_was_emptied(project):
+    flows(project, f=A)
+    project.run()
+    project.sql("TRUNCATE TABLE a")
+    asks(project, "version 1 of main.default.a deleted or changed rows", [])
+
+
+def test_it_asks_about_an_empty_table_whose_place_another_takes(project):
+    flows(project, f=A)
+    project.run()
+    project.sql("TRUNCATE TABLE a")
+    flows(project, f=B)
+    asks(project, "from main.default.a, which its flows no longer read", [2])
+
+
+def test_it_asks_about_a_new_starting_version(project):
+    flows(project, f=A)
+    project.sql("INSERT INTO a VALUES (5)")
+    project.run()
+    flows(project, f=f"{A} WITH (startingVersion = 1)")
+    asks(project, "leave out the rows of main.default.a before version 1", [5])
+
+
+@pytest.mark.parametrize("is_forgotten", [False, True])
+def test_it_asks_once_about_deletes_that_were_passed_over(project, is_forgotten):
+    flows(project, f=f"{A} WITH (skipChangeCommits = true)")
+    project.sql("ALTER TABLE a SET TBLPROPERTIES (delta.checkpointInterval = 1)")
+    project.run()
+    project.sql("DELETE FROM a; INSERT INTO a VALUES (5)")
+    project.run()
+    for commit in sorted(project.table_path("a").glob("_delta_log/0*.json"))[: -is_forgotten or 0]:
+        commit.unlink()
+    asks(project, "only its present rows are read again", [5])
+
+
+def test_it_asks_about_other_inputs_of_a_once_flow(project):
+    project.land("in/1.json", [{"k": 3}])
+    flows(project, f="FROM a", g="FROM read_files('in', format => 'json', schema => 'k INT')")
+    project.run()
+    project.sql("DROP TABLE a; CREATE TABLE a AS FROM VALUES (4), (5) AS v(k)")
+    asks(project, "that the flow f read is gone or replaced", [3, 4, 5])
+    (project.folder / "in/1.json").unlink()
+    project.land("in/2.json", [{"k": 66}])
+    asks(project, "that the flow g read is gone or replaced", [4, 5, 66])
 
 
 def test_it_asks_about_rows_outside_replace_where(project):
@@ -136,5 +185,7 @@ def test_no_statement_changes_rows_that_the_next_epoch_replaces(project, stateme
     project.define(f"{ST} t AS SELECT k, count(*) AS n FROM STREAM(a) GROUP BY k")
     project.run()
     project.sql("OPTIMIZE t; ALTER TABLE t SET TBLPROPERTIES (team = 'x')")
-    assert "next epoch replaces all rows" in project.fails("sql", statement)
+    by_path = statement.replace(" t", f" delta.`{project.table_path('t')}`")
+    for spelling in statement, by_path:
+        assert "next epoch replaces all rows" in project.fails("sql", spelling)
     assert project.sql("FROM t") == [(1, 1)]

@@ -11,7 +11,7 @@ SANITIZED_BUILDS = {"address": build.ADDRESS_BUILD, "thread": build.THREAD_BUILD
 # What runs on several threads: flows, epochs, real time, stores and the server.
 CONCURRENT_TESTS = [
     f"tests/{name}"
-    for name in ("cli/test_updates.py", "streams", "kafka", "stores", "managed", "serve")
+    for name in ("cli/test_updates.py", "runtime", "streams", "kafka", "stores", "managed", "serve")
 ]
 
 

@@ -23,6 +23,13 @@ namespace {
 
 constexpr const char* kByEventTime = "spark.databricks.delta.withEventTimeOrder.enabled";
 
+/// In a position: the version of the snapshot that the stream began with. Format 1 lacks it.
+constexpr const char* kFirstSnapshot = "first_snapshot";
+
+int64_t FirstSnapshotOf(const dataflow::Position& position) {
+  return nlohmann::json::parse(position.json).value(kFirstSnapshot, int64_t{-1});
+}
+
 void CheckStreamOptions(const Options& options) {
   static constexpr KeyRule kRules[] = {
       Honoured("allowSourceColumnDrop"),
@@ -87,9 +94,11 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
         end_(spec.log->Latest()) {
     if (position) {
       told_ = next_ = DeltaOffset::Of(*position).value();
+      first_snapshot_ = FirstSnapshotOf(*position);
     } else {
       const std::optional<int64_t> start = spec.StartingVersion();
       next_ = {end_->metadata.id, start.value_or(end_->version), 0, !start};
+      if (!start) first_snapshot_ = end_->version;
     }
     if (next_.table_id != end_->metadata.id || (position && next_.version > end_->version + 1)) {
       throw Error("DIFFERENT_DELTA_TABLE_READ_BY_STREAMING_SOURCE",
@@ -131,7 +140,9 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
     }
     if (next_ == told_) return std::nullopt;
     told_ = next_;
-    return dataflow::Slice{Scan(taken), {nlohmann::json(next_).dump()}};
+    nlohmann::json end = next_;
+    if (first_snapshot_ >= 0) end[kFirstSnapshot] = first_snapshot_;
+    return dataflow::Slice{Scan(taken), {end.dump()}};
   }
 
   std::map<std::string, int64_t> Outstanding() const override {
@@ -204,7 +215,8 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
         commit.info ? " (" + commit.info->operation + ")" : "",
         commit.adds.empty() ? "deleted" : "changed")
         .Hint(
-            "give the reading table a full refresh, or pass over such commits with "
+            "give the reading table a full refresh, which leaves it only the rows that the source "
+            "has now, or pass over such commits with "
             "STREAM(...) WITH (skipChangeCommits = true)");
   }
 
@@ -215,20 +227,27 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
   DeltaOffset next_;
   DeltaOffset told_;             // The end of the last slice.
   std::optional<Pieces> files_;  // Of `next_`.
+  int64_t first_snapshot_ = -1;
   bool is_first_ = true;
   bool is_unchecked_ = true;
 };
 
-/// The last version before `end` that removed rows, among those that the log still has.
-std::optional<int64_t> LastRemoval(const delta::Log& log, int64_t end) {
-  try {
-    for (int64_t version = end - 1; version >= 0; --version) {
-      if (std::ranges::any_of(log.ReadCommit(version).removes, ChangesData)) return version;
+/// Says what the commits after `first` may have taken from `table`; empty for nothing.
+std::string RemovalsAfter(int64_t first, const delta::Snapshot& table,
+                          const DeltaSourceSpec& spec) {
+  constexpr const char* kEffect = "and only its present rows are read again";
+  for (int64_t version = table.version; version > first; --version) {
+    try {
+      if (std::ranges::any_of(spec.log->ReadCommit(version).removes, ChangesData))
+        return fmt::format("version {} of {} deleted or changed rows, {}", version, spec.name,
+                           kEffect);
+    } catch (const Error& error) {
+      if (!error.Is(delta::kVersionMissing)) throw;
+      return fmt::format("the log of {} no longer tells whether it has lost rows, {}", spec.name,
+                         kEffect);
     }
-  } catch (const Error& error) {
-    if (!error.Is(delta::kVersionMissing)) throw;
   }
-  return std::nullopt;
+  return "";
 }
 
 class DeltaStream final : public dataflow::StreamSource,
@@ -288,7 +307,8 @@ class DeltaStream final : public dataflow::StreamSource,
     return backlog;
   }
 
-  /// Changes that the stream has failed on are no news to whoever then starts it again.
+  /// Changes that the stream has failed on are no news to whoever then starts it again, unless they
+  /// have left no row.
   std::string Lost(const dataflow::Position& position, const std::string&) const override {
     const DeltaOffset offset = DeltaOffset::Of(position).value();
     const delta::SnapshotPtr table = spec_.log->Find();
@@ -296,16 +316,15 @@ class DeltaStream final : public dataflow::StreamSource,
     const std::optional<int64_t> start = spec_.StartingVersion();
     if (start && *start > table->version)
       return fmt::format("the stream would start after the last version of {}", spec_.name);
+    const int64_t first = FirstSnapshotOf(position);
+    if (start && *start > 0 && first >= 0)
+      return fmt::format("the stream would leave out the rows of {} before version {}", spec_.name,
+                         *start);
     const StreamOptions options(spec_.options, spec_.configuration);
     const bool outlasts_changes = options.skip_change_commits || options.ignore_changes ||
                                   options.ignore_deletes || spec_.ReadsChanges();
-    const auto version =
-        outlasts_changes && !start ? LastRemoval(*spec_.log, table->version + 1) : std::nullopt;
-    if (!version) return "";
-    return fmt::format(
-        "version {} of {} deleted or changed rows, and only its present rows are "
-        "read again",
-        *version, spec_.name);
+    const bool is_empty = delta::ScanTable(spec_.log->engine(), table, {})->EstimateRows() == 0;
+    return (outlasts_changes || is_empty) && !start ? RemovalsAfter(first, *table, spec_) : "";
   }
 
  private:

@@ -104,6 +104,7 @@ Manifest FlowRun::Seal(Manifest manifest) {
   manifest.query = query_digest_;
   manifest.sequence = SequenceOf(flow, shared_.project);
   if (flow.definition.once) manifest.tables = TablesReadBy(flow);
+  if (flow.definition.once) manifest.parts = PartsReadBy(flow);
   manifest.is_unfinished = flow.definition.once && flow.query.rel->is_stream;
   if (flow.target.replays) manifest = checkpoint.last().value();  // The sources have not moved.
   sealed_ = {rows_.exchange(0), flow.quality.Take(), deleted_rows_};

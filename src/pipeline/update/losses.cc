@@ -58,8 +58,11 @@ class LossFinder {
     for (const Flow* flow : table.flows) {
       if (!flow->query.rel) continue;
       flows_.push_back(flow);
-      for (const auto& input : dataflow::BranchesOf(*flow->query.rel))
+      for (const auto& input : dataflow::BranchesOf(*flow->query.rel)) {
         sources_.push_back(input.source);
+        branches_.insert(input.branch);
+      }
+      if (flow->definition.once) parts_.merge(PartsReadBy(*flow));
       if (flow->definition.once) backfills_.merge(TablesReadBy(*flow));
     }
   }
@@ -109,7 +112,19 @@ class LossFinder {
       if (relation.name.ToString() != name || relation.kind == catalog::Relation::Kind::kView)
         return false;
       const delta::SnapshotPtr found = warehouse_.LogOf(relation)->Find();
-      return found && found->metadata.id == offset->table_id;
+      return found && found->metadata.id == offset->table_id && !found->files.empty();
+    });
+  }
+
+  /// Whether the branch is in no flow as it was, and was not edited in place.
+  bool HasLeft(const dataflow::StreamMark& mark, const StoredFlow& stored) const {
+    if (mark.branch.empty() || branches_.contains(mark.branch) ||
+        flows_.size() < table_.flows.size())
+      return false;
+    const auto was_read =
+        std::ranges::count(stored.manifest.stream.marks, true, &dataflow::StreamMark::is_read);
+    return !mark.is_read || std::ranges::none_of(flows_, [&](const Flow* flow) {
+      return stored.IsOf(*flow) && std::ssize(dataflow::BranchesOf(*flow->query.rel)) >= was_read;
     });
   }
 
@@ -127,6 +142,8 @@ class LossFinder {
         if (std::ranges::count(sources_, name, &StreamSource::Describe) == 0)
           return AddUnread(name);
         Add(fmt::format("it has rows from an earlier {}, which was dropped", name));
+      } else if (mark != state.marks.end() && HasLeft(*mark, stored)) {
+        Add(fmt::format("it has rows of a branch over {} that has left the code", name));
       } else if (dynamic_cast<const dataflow::Expiring*>(source)) {
         Add(fmt::format("{} may no longer give the records that were read", source->Describe()));
       } else if (const auto* survey = dynamic_cast<const dataflow::ReportsBacklog*>(source)) {
@@ -143,6 +160,7 @@ class LossFinder {
   void AddBatch(const StoredFlow& stored) {
     const Manifest& manifest = stored.manifest;
     if (!manifest.stream.positions.empty() && manifest.tables.empty()) return;
+    const size_t known = losses_.size();
     for (const auto& [name, rows] : manifest.tables) {
       if (const auto now = backfills_.find(name); now == backfills_.end()) {
         if (std::ranges::count(sources_, name, &StreamSource::Describe) == 0) AddUnread(name);
@@ -153,16 +171,22 @@ class LossFinder {
     const auto is_heir = [&](const Flow* flow) {
       return stored.IsOf(*flow) || !flow->query.rel || QueryDigest(*flow) == manifest.query;
     };
-    if (manifest.tables.empty() && std::ranges::none_of(table_.flows, is_heir))
+    if (losses_.size() > known) return;
+    if (manifest.stream.positions.empty() && std::ranges::none_of(table_.flows, is_heir)) {
       Add(fmt::format("it has rows of the flow {}, which has left the code", stored.name));
+    } else if (!parts_.empty() && !std::ranges::includes(parts_, manifest.parts)) {
+      Add(fmt::format("a file or a table that the flow {} read is gone or replaced", stored.name));
+    }
   }
 
   const Dataset& table_;
   Warehouse& warehouse_;
-  /// Those that are resolved, their streams, and what the ONCE flows among them read whole.
+  /// Those that are resolved, their streams and branches, and what the ONCE flows read whole.
   std::vector<const Flow*> flows_;
   std::vector<const StreamSource*> sources_;
   std::map<std::string, int64_t> backfills_;
+  std::set<std::string> branches_;
+  std::set<std::string> parts_;
   std::vector<std::string> losses_;
 };
 

@@ -76,6 +76,7 @@ std::string Manifest::ToJson() const {
                  {"update_id", event.update_id},
                  {"message", event.message},
                  {"details", Json::parse(event.details)}}}});
+  if (!parts.empty()) json["parts"] = parts;
   if (is_table_edited) json["edited"] = *is_table_edited;
   return json.dump(1) + "\n";
 }
@@ -102,7 +103,8 @@ Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
              json.value("/sequence/formula"_json_pointer, "")},
             json.value("tables", std::map<std::string, int64_t>()),
             json.value("unfinished", false),
-            json.contains("edited") ? std::optional(json.at("edited").get<bool>()) : std::nullopt};
+            json.contains("edited") ? std::optional(json.at("edited").get<bool>()) : std::nullopt,
+            json.value("parts", std::set<std::string>())};
   } catch (const Json::exception& error) {
     throw Error(kCheckpointUnreadable, "{} is damaged: {}", path, error.what());
   } catch (const Error& error) {

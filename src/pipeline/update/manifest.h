@@ -36,6 +36,8 @@ struct Manifest {
   bool is_unfinished = false;
   /// Whether the flow has seen others than flows change its table's rows. Format 1 does not say.
   std::optional<bool> is_table_edited;
+  /// The PartsReadBy a ONCE flow.
+  std::set<std::string> parts;
 };
 
 }  // namespace headrace::pipeline

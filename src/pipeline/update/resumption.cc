@@ -1,9 +1,12 @@
 #include "pipeline/update/resumption.h"
 
+#include "connectors/delta/delta_source.h"
+#include "connectors/files/file_rows.h"
 #include "dataflow/checkpoint/branches.h"
 #include "dataflow/checkpoint/fit.h"
 #include "dataflow/checkpoint/matching.h"
 #include "dataflow/checkpoint/padded_keys.h"
+#include "dataflow/plan/lineage.h"
 #include "pipeline/graph/remote_engine.h"
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/update/flow_run.h"
@@ -101,6 +104,18 @@ std::optional<Obstacle> SequenceObstacle(const Flow& flow, const SequenceOrigin&
                   "use --keep-state if the new sequences compare with the stored ones", true};
 }
 
+/// Visits the sources that the flow reads whole.
+void ForEachTable(const Flow& flow, const std::function<void(const kernel::Source&)>& visit) {
+  ForEachRel(*flow.query.rel, [&](const kernel::Rel& rel) {
+    const auto* scan = rel.As<kernel::Scan>();
+    try {
+      if (scan && !scan->source->is_stream()) visit(*scan->source);
+    } catch (const Error& error) {  // It is gone, or the update has yet to make it.
+      if (!error.Is(storage::kPathNotFound) && !error.Is("DELTA_TABLE_NOT_FOUND")) throw;
+    }
+  });
+}
+
 }  // namespace
 
 std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
@@ -149,17 +164,26 @@ SequenceOrigin SequenceOf(const Flow& flow, const Project& project) {
 
 std::map<std::string, int64_t> TablesReadBy(const Flow& flow) {
   std::map<std::string, int64_t> tables;
-  ForEachRel(*flow.query.rel, [&](const kernel::Rel& rel) {
-    const auto* scan = rel.As<kernel::Scan>();
-    if (!scan || scan->source->is_stream()) return;
-    int64_t& rows = tables[scan->source->Describe()];
-    try {
-      rows = scan->source->Snapshot()->EstimateRows();
-    } catch (const Error& error) {  // It is gone, or the update has yet to make it.
-      if (!error.Is(storage::kPathNotFound) && !error.Is("DELTA_TABLE_NOT_FOUND")) throw;
-    }
+  ForEachTable(flow, [&](const kernel::Source& source) {
+    int64_t& rows = tables[source.Describe()];
+    rows = source.Snapshot()->EstimateRows();
   });
   return tables;
+}
+
+std::set<std::string> PartsReadBy(const Flow& flow) {
+  std::set<std::string> parts;
+  ForEachTable(flow, [&](const kernel::Source& source) {
+    if (const auto* table = dynamic_cast<const connectors::DeltaSource*>(&source))
+      parts.insert(dataflow::Digest(table->spec().log->Latest()->metadata.id));
+    const auto* files = dynamic_cast<const connectors::FileSetSource*>(&source);
+    if (!files) return;
+    for (const connectors::ListedFile& file : files->set->List()) {
+      const std::string_view name = storage::BaseName(file.info.path);
+      parts.insert(dataflow::Digest(fmt::format("{}/{}", name, file.info.size)));
+    }
+  });
+  return parts;
 }
 
 }  // namespace headrace::pipeline

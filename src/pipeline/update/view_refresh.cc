@@ -359,8 +359,9 @@ class Refresh {
       holds_rows |= rel.As<kernel::Join>() || rel.As<kernel::Sort>() || HasWindow(rel) ||
                     rel.As<kernel::Group>() || (rel.As<kernel::SetOperation>() && !IsUnionAll(rel));
     });
-    constexpr int64_t kHeldPerRead = 4;
-    return {holds_rows ? kHeldPerRead * bytes : 0, run_.stop};
+    constexpr int64_t kHeldPerRead = 4, kBytesPerThread = 16 << 20;
+    const int64_t least = kBytesPerThread * static_cast<int64_t>(ThreadCount());
+    return {holds_rows ? least + kHeldPerRead * bytes : 0, run_.stop};
   }
 
   /// Shows the expectations of the views that it reads the rows that those have gained.
@@ -454,6 +455,7 @@ class Refresh {
       if (error.Is(kCanceled) || error.Is(kExpectationViolation) || error.Is("INTERNAL_ERROR") ||
           error.Is("KERNEL_ERROR") || IsTransient(error))
         throw;
+      if (error.Is(kOutOfMemory) && policy_ == Policy::kIncrementalStrict) throw;
       if (error.Is("UNSUPPORTED_FEATURE"))
         Warn(fmt::format("{} is computed again, as {}", flow_.target.label, error.message()));
       run_.Discard();

@@ -1,0 +1,40 @@
+"""Work that waits holds up nothing else."""
+
+import pytest
+
+
+def hung_pipeline(project, reader):
+    """Returns the file that its function makes before it hangs."""
+    started = project.folder.parent / "started"
+    project.sql("CREATE TABLE big AS FROM range(3000000); INSERT INTO big FROM range(3000000)")
+    project.write(
+        "slow.py",
+        f"""
+        import threading
+
+        import dlt
+        from pyspark.sql import functions as F
+
+        @F.udf("long")
+        def hang(x):
+            open({str(started)!r}, "w").close()
+            threading.Event().wait()
+
+        @dlt.table
+        def slow():
+            return spark.{reader}.table("big").select(hang("id").alias("x"))
+        """,
+    )
+    return started
+
+
+@pytest.mark.parametrize("reader", ["read", "readStream"])
+def test_a_hung_function_holds_up_no_other_flow_and_can_be_stopped(project, reader):
+    started = hung_pipeline(project, reader)
+    project.sql("CREATE TABLE s AS FROM range(1)")
+    project.define("CREATE STREAMING TABLE t AS SELECT count(*) AS n FROM STREAM(s)")
+    with project.running("--threads", "1") as update:
+        update.until(started.exists)
+        project.sql("INSERT INTO s FROM range(100000)")
+        update.until(lambda: project.column("FROM t"), [100_001])
+    assert project.sql("FROM slow") == []
