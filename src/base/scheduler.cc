@@ -222,6 +222,10 @@ BackgroundTask::~BackgroundTask() {
   done_.wait();
 }
 
+bool BackgroundTask::IsDone() const {
+  return !done_.valid() || done_.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+}
+
 void BackgroundTask::Wait() {
   if (!done_.valid()) return;
   const BlockingScope waits;

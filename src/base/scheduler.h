@@ -42,6 +42,7 @@ class BackgroundTask {
   BackgroundTask(BackgroundTask&&) = default;
   ~BackgroundTask();
 
+  bool IsDone() const;
   /// The first call rethrows what the work threw.
   void Wait();
 

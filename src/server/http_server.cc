@@ -4,9 +4,11 @@
 #include <sys/resource.h>
 
 #include <atomic>
+#include <list>
 #include <thread>
 
 #include "base/json_text.h"
+#include "base/scheduler.h"
 #include "server/calls/call.h"
 #include "server/guard.h"
 #include "server/sql_sessions.h"
@@ -15,9 +17,23 @@ namespace headrace::server {
 namespace {
 
 constexpr size_t kBodyBytesMax = 8 << 20;
-/// Each open connection has a thread, also while it is idle. Further ones wait for one to close.
-constexpr size_t kIdleThreads = 4;
 constexpr size_t kConnectionsMax = 4096;
+
+/// A thread for each open connection, also while that is idle. The library's own pool lets a new
+/// connection wait for an idle one to close. One past the limit is closed at once.
+class ConnectionThreads final : public httplib::TaskQueue {
+ public:
+  bool enqueue(std::function<void()> serve) override {
+    open_.remove_if(std::mem_fn(&BackgroundTask::IsDone));
+    if (open_.size() >= kConnectionsMax) return false;
+    open_.emplace_back(std::move(serve), BackgroundTask::Kind::kWaits);
+    return true;
+  }
+  void shutdown() override { open_.clear(); }
+
+ private:
+  std::list<BackgroundTask> open_;
+};
 
 int StatusOf(const Error& error, std::string_view path) {
   const std::string& name = error.error_class();
@@ -144,7 +160,7 @@ HttpServer::HttpServer(const features::Caller& anyone, Supervisor& pipelines,
     const int yes = 1;
     ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
   });
-  server.new_task_queue = [] { return new httplib::ThreadPool(kIdleThreads, kConnectionsMax); };
+  server.new_task_queue = [] { return new ConnectionThreads; };
   listener_->port = port == 0                            ? server.bind_to_any_port(address)
                     : server.bind_to_port(address, port) ? port
                                                          : -1;

@@ -12,7 +12,6 @@ using warehouse::NewRow;
 using warehouse::PositionedRows;
 using warehouse::WriteRules;
 using Kind = delta::RowChanges::Kind;
-using kernel::ExprPtr;
 
 /// The rows that an UPDATE or a DELETE is about.
 struct Selection {

@@ -50,7 +50,7 @@ CASES = {
         f"{ST} t AS SELECT id FROM STREAM(s) LIMIT 70000",
         "SELECT id FROM s WHERE id < 70000",
     ),
-    "type 1": (CDC, "FROM s QUALIFY id = max(id) OVER (PARTITION BY k)"),
+    "type 1": (CDC, "SELECT * FROM s QUALIFY id = max(id) OVER (PARTITION BY k)"),
     "type 2": (
         f"{CDC} STORED AS SCD TYPE 2",
         "SELECT *, id, lead(id) OVER (PARTITION BY k ORDER BY id) FROM s",

@@ -6,6 +6,7 @@ import re
 import resource
 import subprocess
 import sys
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
@@ -25,7 +26,7 @@ def test_health_is_answered_beside_a_thousand_open_connections(serve):
 
 
 @pytest.mark.unsanitized
-def test_the_queries_of_dead_clients_are_dropped_when_memory_is_short(serve):
+def test_the_queries_of_dead_clients_are_dropped_when_memory_is_short(project, serve):
     server = serve("--memory", "200MB")
     address = re.search(r"sc://\S+", server.greeting)[0]
     client = f"""
@@ -37,10 +38,9 @@ os._exit(0)
 """
 
     def resident_mb():
-        with open(f"/proc/{server.process.pid}/statm") as pages:
-            return int(pages.read().split()[1]) // 256
+        return int(Path(f"/proc/{server.process.pid}/statm").read_text().split()[1]) // 256
 
     for _ in range(6):
-        subprocess.run([sys.executable, "-c", client], check=True)
+        subprocess.run([sys.executable, project.write("../client.py", client)], check=True)
     # Each would keep 32 MB of results, beside the 100 MB or so of a server at rest.
     server.until(lambda: resident_mb() < 250)

@@ -233,12 +233,15 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
 };
 
 /// Says what the commits after `first` may have taken from `table`; empty for nothing.
-std::string RemovalsAfter(int64_t first, const delta::Snapshot& table,
-                          const DeltaSourceSpec& spec) {
+std::string RemovalsAfter(int64_t first, const delta::Snapshot& table, const DeltaSourceSpec& spec,
+                          bool counts_refreshes) {
   constexpr const char* kEffect = "and only its present rows are read again";
   for (int64_t version = table.version; version > first; --version) {
     try {
-      if (std::ranges::any_of(spec.log->ReadCommit(version).removes, ChangesData))
+      const delta::Actions commit = spec.log->ReadCommit(version);
+      // A full refresh empties a table only until its flows have run.
+      if (!counts_refreshes && commit.info && commit.info->operation == "FULL REFRESH") break;
+      if (std::ranges::any_of(commit.removes, ChangesData))
         return fmt::format("version {} of {} deleted or changed rows, {}", version, spec.name,
                            kEffect);
     } catch (const Error& error) {
@@ -323,8 +326,10 @@ class DeltaStream final : public dataflow::StreamSource,
     const StreamOptions options(spec_.options, spec_.configuration);
     const bool outlasts_changes = options.skip_change_commits || options.ignore_changes ||
                                   options.ignore_deletes || spec_.ReadsChanges();
-    const bool is_empty = delta::ScanTable(spec_.log->engine(), table, {})->EstimateRows() == 0;
-    return (outlasts_changes || is_empty) && !start ? RemovalsAfter(first, *table, spec_) : "";
+    if (start) return "";
+    if (!outlasts_changes && delta::ScanTable(spec_.log->engine(), table, {})->EstimateRows() > 0)
+      return "";
+    return RemovalsAfter(first, *table, spec_, /*counts_refreshes=*/outlasts_changes);
   }
 
  private:

@@ -68,7 +68,7 @@ void RunTasks(const std::vector<Task>& tasks, size_t first, size_t count,
 
 void RunEpoch(const kernel::Engine& engine, const kernel::RelPtr& rel,
               const kernel::RunContext& context, const kernel::SinkFactory& sinks) {
-  const auto chains = rel->is_stream ? ChainsOf(*rel, context) : std::nullopt;
+  const auto chains = ChainsOf(*rel, context);
   chains ? RunChains(*chains, context, sinks) : kernel::RunParallel(engine, rel, context, sinks);
 }
 

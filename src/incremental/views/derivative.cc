@@ -105,7 +105,8 @@ bool Derivative::Changed(const Rel& plan) const {
 
 Change Derivative::Of(const RelPtr& rel) const {
   if (!Changed(*rel)) return {};
-  if (rel->As<kernel::Scan>()) return OfScan(*rel);
+  if (const auto* scan = rel->As<kernel::Scan>())
+    return ChangeOf(sources.at(scan->source.get()), rel->output);
   if (rel->As<kernel::Values>()) return Difference(Now(rel), Before(rel));
   if (rel->As<kernel::Sort>()) return Of(rel->inputs[0]);
   if (IsUnionAll(*rel)) return OfUnion(*rel);
@@ -126,13 +127,12 @@ Change Derivative::Difference(const RelPtr& now, const RelPtr& before) const {
   return {{Weighted(now, 1), Weighted(before, -1)}, false};
 }
 
-Change Derivative::OfScan(const Rel& rel) const {
-  const Versions& versions = sources.at(rel.As<kernel::Scan>()->source.get());
+Change ChangeOf(const Versions& versions, const std::vector<Column>& columns) {
   Change both{{}, !versions.removed};
-  if (versions.added) both.terms.push_back(Weighted(ScanAs(rel.output, versions.added), 1));
-  if (versions.removed) both.terms.push_back(Weighted(ScanAs(rel.output, versions.removed), -1));
+  if (versions.added) both.terms.push_back(Weighted(ScanAs(columns, versions.added), 1));
+  if (versions.removed) both.terms.push_back(Weighted(ScanAs(columns, versions.removed), -1));
   // As one term, it is joined to each other table once.
-  const RelPtr rows = both.Rows(rel.output);
+  const RelPtr rows = both.Rows(columns);
   return {{{rows, rows->output.back()}}, both.only_adds};
 }
 

@@ -33,6 +33,9 @@ struct Change {
   bool only_adds = true;
 };
 
+/// That of a source, with its columns under these ids.
+Change ChangeOf(const Versions& versions, const std::vector<kernel::Column>& columns);
+
 /// Works out the change of a plan from the changes of its sources. The plan has no operator that
 /// ViewPlan makes a stage of, unless within a correlated subquery.
 class Derivative {
@@ -61,7 +64,6 @@ class Derivative {
   bool ClockMoves(const kernel::Rel& rel) const;
   /// What that does to the rows that were there, for a filter with no subquery.
   Change OfClock(const kernel::Rel& rel) const;
-  Change OfScan(const kernel::Rel& rel) const;
   Change OfUnion(const kernel::Rel& rel) const;
   Change OfJoin(const kernel::Rel& rel) const;
   Change OfRowWise(const kernel::Rel& rel) const;

@@ -334,6 +334,25 @@ class Refresh {
     return bytes;
   }
 
+  /// A statement copies the rest of each file that it changes. In a join those rows would meet all
+  /// their partners, only to cancel, so they are taken out of small changes first.
+  void CancelCopiedRows() {
+    bool has_join = false;
+    ForEachRel(*flow_.query.rel, [&](auto& rel) { has_join |= !!rel.template As<kernel::Join>(); });
+    for (auto& [source, versions] : inputs_.sources) {
+      if (!has_join || !versions.added || !versions.removed ||
+          versions.removed->EstimateRows() + versions.added->EstimateRows() > kSmallChangeRows)
+        continue;
+      std::vector<kernel::Column> columns;
+      for (const Field& field : source->schema())
+        columns.push_back(kernel::Column::New(field.type, true));
+      NetChange net(runner_.Hold(incremental::ChangeOf(versions, columns).Rows(columns)));
+      if (net.added.empty() || net.removed.empty()) continue;
+      versions.added = MemoryTable(std::move(net.added));
+      versions.removed = MemoryTable(std::move(net.removed));
+    }
+  }
+
   /// Rows that cancel are found in memory. One changed row of an input may give very many.
   std::vector<kernel::Batch> HoldChange(const kernel::RelPtr& rows) const {
     if (policy_ == Policy::kIncrementalStrict) return runner_.Hold(rows);
@@ -434,6 +453,7 @@ class Refresh {
         return std::nullopt;
       }
       const MemoryReservation memory = Reserve(InputBytes() / (input_rows_ + 1) * changed_rows_);
+      CancelCopiedRows();
       helpers.emplace(run_.engine(), *table_, flow_.target.generation);
       if (policy_ == Policy::kAuto)
         runner_.bytes_left = kSmallReadBytes + RecomputeBytes(*helpers) * 5 / 4;

@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { PIPELINES } from "../api";
 import { words } from "../format";
 import type { Pipeline, WholeDataset } from "../model";
@@ -51,7 +51,8 @@ export function DatasetPanel(props: Props): VNode {
     `${PIPELINES}/${pipeline.pipeline_id}/dataset?name=${encodeURIComponent(name)}`,
   );
   const closed = link({ ...route, dataset: undefined });
-  useEffect(() => {
+  // The key must work as soon as the panel shows.
+  useLayoutEffect(() => {
     const close = (event: KeyboardEvent): void => {
       if (event.key === "Escape" && !document.querySelector("dialog[open]")) location.hash = closed;
     };
