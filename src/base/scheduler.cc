@@ -36,6 +36,14 @@ class Slots {
     holds_slot = true;
   }
 
+  /// Never waits, even if that takes one slot too many for a while: the caller may hold a lock that
+  /// the holders of all slots are waiting for.
+  void Retake() {
+    const std::lock_guard lock(mutex_);
+    holds_slot = true;
+    ++taken_;
+  }
+
   void Release() {
     const std::lock_guard lock(mutex_);
     holds_slot = false;
@@ -202,7 +210,7 @@ BlockingScope::BlockingScope() : had_slot_(holds_slot) {
 }
 
 BlockingScope::~BlockingScope() {
-  if (had_slot_) TheSlots().Acquire();
+  if (had_slot_) TheSlots().Retake();
 }
 
 BackgroundTask::BackgroundTask(std::function<void()> work, Kind kind) {

@@ -42,7 +42,8 @@ Engine::Engine(std::shared_ptr<storage::FileSystem> files, Limits limits)
                         ? limits.memory_bytes
                         : static_cast<int64_t>(duckdb::DBConfig::GetSystemAvailableMemory(
                               database.GetFileSystem())));
-    database.GetBufferManager().SetMemoryLimit(KernelMemoryBudget());
+    // With no limit given, a query that cannot spill may take most of the machine.
+    if (limits.memory_bytes > 0) database.GetBufferManager().SetMemoryLimit(KernelMemoryBudget());
   });
 }
 

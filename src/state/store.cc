@@ -26,7 +26,12 @@ class Claim {
  public:
   /// Without `waits`, it fails if another thread has the group.
   Claim(KeyGroup& group, bool waits) : group_(group) {
-    while (!(is_held_ = !group.is_claimed.exchange(true)) && waits) group.is_claimed.wait(true);
+    while (group.is_claimed.exchange(true)) {
+      if (!waits) return;
+      const BlockingScope blocked;
+      group.is_claimed.wait(true);
+    }
+    is_held_ = true;
   }
   ~Claim() {
     if (!is_held_) return;

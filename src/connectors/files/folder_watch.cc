@@ -61,9 +61,9 @@ void FolderWatch::Listen(const std::stop_token& stop) {
       missed_some_ |= (event.mask & (IN_Q_OVERFLOW | IN_IGNORED)) != 0;
       at += static_cast<ssize_t>(sizeof event + event.len);
     }
-    const bool rings = missed_some_ || !news_.empty();
+    const bool notifies = missed_some_ || !news_.empty();
     lock.unlock();
-    if (rings) notifier_->Notify();
+    if (notifies) notifier_->Notify();
   }
 }
 

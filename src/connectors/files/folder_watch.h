@@ -10,7 +10,7 @@
 
 namespace headrace::connectors {
 
-/// Learns from the kernel which files are written in the local folders that it has listed. It rings
+/// Learns from the kernel which files are written in the local folders that it has listed. It calls
 /// for each, and lets the next look pass over all the others.
 class FolderWatch {
  public:

@@ -55,5 +55,26 @@ TEST(Scheduler, ATaskThatWaitsGivesUpItsSlot) {
   EXPECT_EQ(sum, 6U);
 }
 
+TEST(Scheduler, ATaskThatWaitsWithALockComesBack) {
+  SetThreadCount(1);
+  std::mutex mutex;
+  std::latch has_lock(1), has_slot(1);
+  int turns = 0;
+  BackgroundTask holder([&] {
+    const std::lock_guard lock(mutex);
+    has_lock.count_down();
+    const BlockingScope waits;
+    has_slot.wait();
+    turns = 1;
+  });
+  has_lock.wait();
+  BackgroundTask([&] {
+    has_slot.count_down();
+    const std::lock_guard lock(mutex);
+    turns *= 2;
+  }).Wait();
+  EXPECT_EQ(turns, 2);
+}
+
 }  // namespace
 }  // namespace headrace
