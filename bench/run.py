@@ -20,7 +20,6 @@ import store_bench
 import testing_bench
 import throughput_bench
 import tpch_bench
-
 from warehouse import Programs
 
 BENCHMARKS = {

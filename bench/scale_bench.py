@@ -5,7 +5,6 @@ from pathlib import Path
 
 from measure import Cost, median_seconds, peak_mb, report, target
 from medallion_bench import landing_of
-
 from warehouse import Programs, Warehouse
 
 MEDALLION = Path(__file__).parent / "medallion"

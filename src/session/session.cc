@@ -68,8 +68,7 @@ std::optional<plan::ResolvedQuery> Session::Execute(const sql::Statement& statem
                                                     plan::Environment* outer) {
   const Command command{*this, outer ? *outer : *this, stop};
   try {
-    return std::visit([&](const auto& node) { return Run(command, node); },
-                      statement.node);
+    return std::visit([&](const auto& node) { return Run(command, node); }, statement.node);
   } catch (Error& error) {
     throw error.At(statement.place);
   }

@@ -10,8 +10,8 @@
 
 namespace headrace::connectors {
 
-/// Learns from the kernel which files are written in the local folders that it has listed. It calls
-/// for each, and lets the next look pass over all the others.
+/// Learns from the kernel which files are written in the local folders that it has listed. It
+/// notifies of each, and lets the next look pass over all the others.
 class FolderWatch {
  public:
   using LocalPath = std::function<std::optional<std::string>(const std::string&)>;
