@@ -132,8 +132,9 @@ Saved Journal::Seal() {
   std::vector<std::string> records;
   for (int64_t bytes = 0; std::string& part : buffer_) {
     bytes += std::ssize(part);
+    const bool ends_file = bytes >= share || &part == &buffer_.back();
     records.push_back(std::move(part));
-    if (bytes < share && &part != &buffer_.back()) continue;
+    if (!ends_file) continue;
     last.push_back(NewFile(std::exchange(records, {})));
     bytes = 0;
   }
