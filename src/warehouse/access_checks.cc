@@ -27,7 +27,12 @@ void AccessChecks::Record(catalog::Catalog& catalog, std::string key, std::funct
   recorded->checks_.try_emplace(std::move(key), std::move(check));
 }
 
+void AccessChecks::RecordPolicies(const std::string& table) {
+  if (recorded) recorded->tables_with_policies_.insert(table);
+}
+
 void AccessChecks::RecordAll() const {
+  for (const std::string& table : tables_with_policies_) RecordPolicies(table);
   for (const auto& [key, check] : checks_) Record(*catalog_, key, check);
 }
 

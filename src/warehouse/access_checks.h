@@ -3,6 +3,7 @@
 #include <atomic>
 #include <functional>
 #include <map>
+#include <set>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -50,6 +51,10 @@ class AccessChecks {
     return seen;
   }
 
+  /// Records that the plan reads `table` through a row filter or a mask.
+  static void RecordPolicies(const std::string& table);
+  const std::set<std::string>& tables_with_policies() const { return tables_with_policies_; }
+
   /// Adds all of these to this thread's recording.
   void RecordAll() const;
 
@@ -62,6 +67,7 @@ class AccessChecks {
 
   catalog::Catalog* catalog_ = nullptr;
   std::map<std::string, std::function<void()>> checks_;
+  std::set<std::string> tables_with_policies_;
   mutable std::atomic<int64_t> passed_version_ = -1;
 };
 

@@ -124,6 +124,7 @@ plan::FoundTable WarehouseEnvironment::ReadDelta(const plan::TableRequest& reque
     throw Unsupported(
         fmt::format("reading the past of {}, which has a row filter or a mask", name.ToString()));
   }
+  AccessChecks::RecordPolicies(name.ToString());
   return {WithPolicies(source, policies, *this), name.Parts()};
 }
 

@@ -145,3 +145,39 @@ def test_stored_functions(project):
         "CREATE OR REPLACE FUNCTION area(w INT, h INT) RETURN square(w); SELECT square(1)": "itself",
     }.items():
         assert cause in project.fails("sql", statement)
+
+
+POLICIES = """
+    CREATE TABLE cards AS SELECT 1 AS n, '1111' AS card; CREATE TABLE uses (n INT);
+    CREATE FUNCTION hide(s STRING) RETURN '*' || right(s, 1);
+    CREATE FUNCTION odd(n INT) RETURN n % 2 = 1
+"""
+
+
+def test_rows_that_wait_in_a_join_do_not_pass_a_new_mask(project):
+    project.sql(POLICIES)
+    project.define("CREATE STREAMING TABLE t AS FROM STREAM(cards) JOIN STREAM(uses) USING (n)")
+    project.run()
+    project.sql("ALTER TABLE cards ALTER card SET MASK hide; INSERT INTO uses VALUES (1)")
+    assert "needs a full refresh" in project.call("plan")[0]
+    assert "may hold values that are now hidden" in project.fails("run")
+    assert project.sql("FROM t") == []
+    project.run("--keep-state")
+    project.sql("INSERT INTO cards VALUES (2, '2222'); INSERT INTO uses VALUES (2)")
+    project.run()
+    assert project.sql("FROM t ORDER BY n") == [(1, "1111"), (2, "*2")]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "AS SELECT card, count(*) AS c FROM STREAM(cards) GROUP BY card",
+        "; CREATE FLOW f AS AUTO CDC INTO t FROM STREAM(cards) KEYS (n) SEQUENCE BY card",
+    ],
+)
+def test_state_that_a_new_row_filter_outdates_is_named_so(project, code):
+    project.sql(POLICIES)
+    project.define(f"CREATE STREAMING TABLE t {code}")
+    project.run()
+    project.sql("ALTER TABLE cards SET ROW FILTER odd ON (n)")
+    assert "a row filter or a mask of main.default.cards takes part" in project.fails("run")

@@ -164,6 +164,10 @@ def test_it_asks_about_other_inputs_of_a_once_flow(project):
     (project.folder / "in/1.json").unlink()
     project.land("in/2.json", [{"k": 66}])
     asks(project, "that the flow g read is gone or replaced", [4, 5, 66])
+    project.land("in/2.json", [{"k": 77}])
+    asks(project, "that the flow g read is gone or replaced", [4, 5, 77])
+    project.land("in/2.json", [{"k": 77}])
+    project.run("--full-refresh=t")
 
 
 def test_it_asks_about_rows_outside_replace_where(project):

@@ -48,7 +48,7 @@ def queries_of(path):
         query, _, answer = re.sub(r"(?m)^#.*\n?", "", record).partition("\n----\n")
         if query and not answer:
             return
-        if answer and not answer.startswith("error"):
+        if answer and not answer.startswith("error") and "# Refused on Spark" not in record:
             yield query
 
 

@@ -22,6 +22,8 @@ REFUSED = {
         CREATE FLOW f AS AUTO CDC INTO t FROM {JSON} KEYS (id) SEQUENCE BY body""",
     "WITH RECURSIVE": f"""{VIEW} AS
         WITH RECURSIVE r(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n < 3) FROM r""",
+    "from two levels out": f"""{VIEW} AS SELECT * FROM range(3) a WHERE EXISTS (
+        SELECT 1 FROM range(3) b WHERE EXISTS (SELECT 1 FROM range(3) c WHERE c.id = a.id))""",
     "a sink that is no Delta table": f"""
         CREATE SINK s USING kafka OPTIONS (`kafka.bootstrap.servers` = '127.0.0.1:1', topic = 't');
         CREATE FLOW f AS INSERT INTO s BY NAME SELECT body AS value FROM {JSON}""",

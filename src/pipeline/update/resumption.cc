@@ -1,7 +1,10 @@
 #include "pipeline/update/resumption.h"
 
+#include <fmt/ranges.h>
+
 #include "connectors/delta/delta_source.h"
 #include "connectors/files/file_rows.h"
+#include "connectors/files/file_stamp.h"
 #include "dataflow/checkpoint/branches.h"
 #include "dataflow/checkpoint/fit.h"
 #include "dataflow/checkpoint/matching.h"
@@ -11,6 +14,7 @@
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/update/flow_run.h"
 #include "pipeline/update/kept_events.h"
+#include "storage/object_stores.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -66,6 +70,31 @@ std::optional<Obstacle> NewStreamObstacle(const Flow& flow, const dataflow::Stre
   return std::nullopt;
 }
 
+/// Whether a join keeps a column that is now computed in another way.
+bool HasOutdatedColumns(const dataflow::StreamState& state, const dataflow::StreamPlan& plan) {
+  for (size_t i = 0; i < std::min(state.operators.size(), plan.stages.size()); ++i) {
+    const dataflow::StreamState::Operator& stored = state.operators[i];
+    if (!stored.parts || stored.files.empty() || !stored.traits.contains("left columns")) continue;
+    const auto formula = &dataflow::StatePart::formula;
+    if (!std::ranges::is_permutation(*stored.parts, plan.stages[i].parts, {}, formula, formula))
+      return true;
+  }
+  return false;
+}
+
+/// The tables that the flow reads through a row filter or a mask. Empty if there are none.
+std::string TablesWithPolicies(const Flow& flow) {
+  return fmt::format("{}", fmt::join(flow.access.tables_with_policies(), ", "));
+}
+
+/// `change`, with what may explain it although the flow's code is the same.
+std::string WithPolicyNote(const std::string& change, const Flow& flow) {
+  const std::string tables = TablesWithPolicies(flow);
+  if (tables.empty()) return change;
+  return fmt::format("a row filter or a mask of {} takes part in what it stores, and {}", tables,
+                     change);
+}
+
 std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamState& state,
                                       const Project& project) {
   if (const std::string incompatibility = EngineIncompatibility(state, project);
@@ -81,13 +110,19 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
     if (!unpadded.empty())
       return Obstacle{kStateIncompatible, unpadded, "use --keep-state if no key has changed", true};
   }
-  if (fit.incompatibility.empty()) return std::nullopt;
-  if (!fit.obstacle.empty() || project.remote) {
-    return Obstacle{kStateIncompatible, fit.obstacle.empty() ? fit.incompatibility : fit.obstacle,
-                    "undo the change"};
+  if (!fit.obstacle.empty() || (project.remote && !fit.incompatibility.empty())) {
+    const std::string& change = fit.obstacle.empty() ? fit.incompatibility : fit.obstacle;
+    return Obstacle{kStateIncompatible, WithPolicyNote(change, flow), "undo the change"};
   }
   if (flow.target.keeps_state) return std::nullopt;
-  return Obstacle{kStateIncompatible, fit.incompatibility,
+  if (fit.incompatibility.empty()) {
+    if (TablesWithPolicies(flow).empty() || !HasOutdatedColumns(state, plan)) return std::nullopt;
+    return Obstacle{
+        kStateIncompatible,
+        WithPolicyNote("the rows that wait in its join may hold values that are now hidden", flow),
+        "use --keep-state to join them as they were read", true};
+  }
+  return Obstacle{kStateIncompatible, WithPolicyNote(fit.incompatibility, flow),
                   "use --keep-state, as `headrace plan` describes it", true};
 }
 
@@ -97,11 +132,23 @@ std::optional<Obstacle> SequenceObstacle(const Flow& flow, const SequenceOrigin&
   if (was == SequenceOrigin() || is == SequenceOrigin() || flow.target.keeps_state)
     return std::nullopt;
   const bool by_formula = !was.formula.empty() && !is.formula.empty();
-  const auto text = by_formula ? &SequenceOrigin::formula : &SequenceOrigin::columns;
-  if (was.*text == is.*text) return std::nullopt;
-  return Obstacle{kChangesIncompatible,
-                  fmt::format("its sequence changed from [{}] to [{}]", was.*text, is.*text),
+  if (by_formula ? was.formula == is.formula : was.columns == is.columns) return std::nullopt;
+  const auto text = was.columns == is.columns ? &SequenceOrigin::formula : &SequenceOrigin::columns;
+  const std::string change =
+      fmt::format("its sequence changed from [{}] to [{}]", was.*text, is.*text);
+  return Obstacle{kChangesIncompatible, WithPolicyNote(change, flow),
                   "use --keep-state if the new sequences compare with the stored ones", true};
+}
+
+/// A small local file is known by its bytes, since a checkout or a copy gives it a new time.
+std::string VersionOf(storage::FileSystem& files, const storage::FileInfo& file) {
+  constexpr int32_t kDigestedBytesMax = 8 << 20;
+  const bool by_bytes = file.size <= kDigestedBytesMax && !storage::IsInObjectStore(file.path);
+  const int64_t version = by_bytes
+                              ? connectors::FileStamp::Of(files, file, kDigestedBytesMax).digest
+                              : file.modified_micros;
+  return dataflow::Digest(
+      fmt::format("{}/{}/{}", storage::BaseName(file.path), file.size, version));
 }
 
 /// Visits the sources that the flow reads whole.
@@ -178,10 +225,8 @@ std::set<std::string> PartsReadBy(const Flow& flow) {
       parts.insert(dataflow::Digest(table->spec().log->Latest()->metadata.id));
     const auto* files = dynamic_cast<const connectors::FileSetSource*>(&source);
     if (!files) return;
-    for (const connectors::ListedFile& file : files->set->List()) {
-      const std::string_view name = storage::BaseName(file.info.path);
-      parts.insert(dataflow::Digest(fmt::format("{}/{}", name, file.info.size)));
-    }
+    for (const connectors::ListedFile& file : files->set->List())
+      parts.insert(VersionOf(files->set->engine().files(), file.info));
   });
   return parts;
 }

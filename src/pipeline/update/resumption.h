@@ -28,7 +28,7 @@ void ResumeOrThrow(Flow& flow, const Project& project);
 incremental::SequenceOrigin SequenceOf(const Flow& flow, const Project& project);
 std::map<std::string, int64_t> TablesReadBy(const Flow& flow);
 /// A digest of each of those that is a Delta table, by its id, and of each file, by its name and
-/// size.
+/// its bytes or its time.
 std::set<std::string> PartsReadBy(const Flow& flow);
 
 }  // namespace headrace::pipeline

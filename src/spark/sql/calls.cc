@@ -53,7 +53,8 @@ ExprPtr SpelledLambda(const functions::Lambda& lambda, const std::vector<Column>
     return Spelled("variable", {[name](const Texts&) { return name; }}, *part, {});
   });
   const auto print = [names](const Texts& args) {
-    return fmt::format("({}) -> {}", List(names), args[0]);
+    // Spark's grammar has no brackets around a lone parameter.
+    return fmt::format("{} -> {}", names.size() == 1 ? names[0] : "(" + List(names) + ")", args[0]);
   };
   return Spelled("lambda", {print}, *body, {body});
 }

@@ -3,6 +3,7 @@
 
 #include "dataflow/operators/event_times.h"
 #include "dataflow/operators/stage_logic.h"
+#include "incremental/changes/plan_parts.h"
 #include "incremental/views/conditions.h"
 #include "kernel/evaluator.h"
 #include "kernel/operands.h"
@@ -45,6 +46,22 @@ void CheckOtherSettings(Settings own, const Settings& flow) {
   own.dialect.verbatim_strings = flow.dialect.verbatim_strings;
   if (own.ToConfiguration() != flow.ToConfiguration())
     throw NotOnSpark("a view with other settings than the flow that reads it");
+}
+
+/// Spark lets a subquery read the columns of the query just around it, and of no other.
+void CheckCorrelation(const kernel::Rel& subquery) {
+  const kernel::ColumnIds outer = incremental::OuterColumns(subquery);
+  const auto reaches_out = [&](const Expr& part) {
+    const auto* inner = part.As<kernel::Subquery>();
+    return inner && std::ranges::any_of(incremental::OuterColumns(*inner->query),
+                                        [&](kernel::ColumnId id) { return outer.contains(id); });
+  };
+  ForEachRel(subquery, [&](const kernel::Rel& rel) {
+    for (const ExprPtr& expr : ExprsOf(rel)) {
+      if (Contains(*expr, reaches_out))
+        throw NotOnSpark("a subquery that reads a column from two levels out");
+    }
+  });
 }
 
 std::string Converted(const std::string& value, const DataType& from, const DataType& to) {
@@ -272,6 +289,7 @@ std::string Printer::Window(const Expr& expr) {
 std::string Printer::Subquery(const Expr& expr) {
   using Kind = kernel::Subquery::Kind;
   const auto& [kind, query] = *expr.As<kernel::Subquery>();
+  CheckCorrelation(*query);
   const std::string rows = "(" + Plan(*query) + ")";
   if (kind == Kind::kScalar) return Retyped(rows, query->output[0].type, expr.type);
   if (kind == Kind::kExists) return "(EXISTS " + rows + ")";
