@@ -18,7 +18,7 @@ struct Carrier {
 
 kernel::ExprPtr ProcessByKey(KeyedProcess process, kernel::ExprPtr key, kernel::ExprPtr row,
                              DataType rows) {
-  kernel::Call call{process.name, nullptr, /*deterministic=*/false};
+  kernel::Call call{{process.name}, nullptr, /*deterministic=*/false};
   call.body = std::make_shared<const kernel::ScalarBody>(Carrier{std::move(process)});
   return MakeExpr(std::move(call), std::move(rows), true, {std::move(key), std::move(row)});
 }

@@ -55,7 +55,7 @@ ExprPtr ZValue(const std::vector<ExprPtr>& keys) {
       out.Set(row, z);
     }
   };
-  return kernel::MakeCall("z_value", body, TypeId::kLong, false, std::move(ranks));
+  return kernel::MakeCall({"z_value"}, body, TypeId::kLong, false, std::move(ranks));
 }
 
 }  // namespace

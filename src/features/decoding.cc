@@ -154,7 +154,7 @@ void Side::Use(formats::BytesDecoderPtr decoder, const Fields& definition) {
 }
 
 ExprPtr Side::Parse(const ExprPtr& bytes) const {
-  if (decoder_) return functions::DecodeEach(key_, bytes, decoder_);
+  if (decoder_) return functions::DecodeEach({key_}, bytes, decoder_);
   const ExprPtr text = Conformed(bytes, TypeId::kString);
   if (!is_json_) return text;
   if (!IsJsonObject())

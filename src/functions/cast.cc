@@ -103,7 +103,7 @@ ExprPtr Cast(ExprPtr value, const DataType& to, CastMode mode, const Settings& s
                         .stores = stores,
                         .zone = settings.zone};
   const char* style = stores ? "store" : tries ? "try" : settings.ansi ? "ansi" : "legacy";
-  std::string key = fmt::format("cast[{},{},{}]", style, settings.zone.name(), from.ToString());
+  kernel::CallKey key{"cast", {style, settings.zone.name(), from.ToString()}};
   const bool nullable = value->nullable || tries || CastAddsNulls(from, to);
   return kernel::MakeCall(std::move(key), CastBody(from, to, rules), tries ? AsNullable(to) : to,
                           nullable, {value});

@@ -35,7 +35,7 @@ ExprPtr FieldOfEach(const ExprPtr& array, Text name, const Settings& settings) {
     for (const Cell each : structs) out.Add().Set(each.null() ? each : each.field(index));
   };
   const bool nulls = array->type.contains_null() || fields[index].nullable;
-  return kernel::MakeCall(fmt::format("fields[{}]", index), pick.Body(settings),
+  return kernel::MakeCall({"fields", {std::to_string(index)}}, pick.Body(settings),
                           DataType::Array(fields[index].type, nulls), array->nullable, {array});
 }
 

@@ -43,7 +43,7 @@ ExprPtr OrderKey(ExprPtr value) {
     AppendSortKey(cell, row.Buffer());
     return row.buffer;
   };
-  return kernel::MakeCall("order_key", key.Body({}), TypeId::kBinary, value->nullable, {value});
+  return kernel::MakeCall({"order_key"}, key.Body({}), TypeId::kBinary, value->nullable, {value});
 }
 
 }  // namespace headrace::functions

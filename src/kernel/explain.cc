@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/overloaded.h"
-#include "kernel/rel.h"
+#include "kernel/fingerprint.h"
 
 namespace headrace::kernel {
 namespace {
@@ -34,6 +34,8 @@ std::string Flags(bool distinct, const std::vector<SortOrder>& keys, bool filter
 
 class Printer {
  public:
+  explicit Printer(bool has_whole_keys) : has_whole_keys_(has_whole_keys) {}
+
   std::string Print(const Rel& rel, size_t depth) {
     std::string below;
     for (const RelPtr& input : rel.inputs) below += Print(*input, depth + 1);
@@ -82,7 +84,9 @@ class Printer {
     const std::string head = std::visit(
         Overloaded{[](const ColumnRef&) { return std::string(); },
                    [](const Literal& literal) { return literal.value.Fingerprint(); },
-                   [](const Call& call) { return call.key; },
+                   [&](const Call& call) {
+                     return has_whole_keys_ ? call.key.Fingerprint() : call.key.name;
+                   },
                    [](const Native& call) { return call.name; },
                    [](Op op) { return NameIn(kOps, op); },
                    [](const GetField& field) { return fmt::format("field {}", field.index); },
@@ -110,11 +114,19 @@ class Printer {
     return fmt::format("{}({})::{}", head, fmt::join(args, ", "), expr.type.ToString());
   }
 
+  bool has_whole_keys_;
   std::map<ColumnId, size_t> numbers_;
 };
 
 }  // namespace
 
-std::string Explain(const Rel& rel) { return Printer().Print(rel, 0); }
+std::string CallKey::Fingerprint() const {
+  if (parameters.empty()) return name + digest;
+  return fmt::format("{}[{}]{}", name, fmt::join(parameters, ","), digest);
+}
+
+std::string Fingerprint(const Rel& rel) { return Printer(/*has_whole_keys=*/true).Print(rel, 0); }
+
+std::string Explain(const Rel& rel) { return Printer(/*has_whole_keys=*/false).Print(rel, 0); }
 
 }  // namespace headrace::kernel

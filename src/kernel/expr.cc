@@ -46,7 +46,7 @@ ExprPtr MakeLiteral(Value value, DataType type) {
   return MakeExpr(Literal{std::move(value)}, std::move(type), nullable);
 }
 
-ExprPtr MakeCall(std::string key, ScalarBody body, DataType type, bool nullable,
+ExprPtr MakeCall(CallKey key, ScalarBody body, DataType type, bool nullable,
                  std::vector<ExprPtr> args) {
   return MakeExpr(Call{std::move(key), std::make_shared<const ScalarBody>(std::move(body))},
                   std::move(type), nullable, std::move(args));

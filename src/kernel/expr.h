@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "kernel/batch.h"
+#include "kernel/call_key.h"
 
 // Typed expressions. Every cast is explicit: the kernel never picks a type.
 namespace headrace::kernel {
@@ -38,9 +39,7 @@ struct Literal {
 
 /// One of our own functions.
 struct Call {
-  /// Two calls with equal keys, result types and arguments are taken to be equal. So the key holds,
-  /// beside the name, all else that the body depends on: "cast[ansi,Europe/Paris]".
-  std::string key;
+  CallKey key;
   std::shared_ptr<const ScalarBody> body;
   bool deterministic = true;
   /// DuckDB moves a filter down to its table only if no row can make it fail. That also keeps an
@@ -163,11 +162,12 @@ struct Expr {
     return std::get_if<T>(&node);
   }
   bool Is(Op op) const { return As<Op>() && *As<Op>() == op; }
+  bool IsCall(std::string_view name) const { return As<Call>() && As<Call>()->key.name == name; }
 };
 
 ExprPtr MakeExpr(Expr::Node node, DataType type, bool nullable, std::vector<ExprPtr> args = {});
 ExprPtr MakeLiteral(Value value, DataType type);
-ExprPtr MakeCall(std::string key, ScalarBody body, DataType type, bool nullable,
+ExprPtr MakeCall(CallKey key, ScalarBody body, DataType type, bool nullable,
                  std::vector<ExprPtr> args);
 /// A BOOLEAN operation, from kAnd to kIn.
 ExprPtr MakeTest(Op op, std::vector<ExprPtr> args);

@@ -59,7 +59,7 @@ ExprPtr AsCall(const ExprPtr& inner, std::vector<Column> columns, std::vector<Ex
     for (size_t first = 0; first < rows; first += kBatchRowsMax)
       evaluate(evaluator, input, views, first, std::min(kBatchRowsMax, rows - first), out);
   };
-  Call call{fmt::format("nested[{}]", fmt::underlying(NewColumnId())),
+  Call call{{"nested", {fmt::to_string(fmt::underlying(NewColumnId()))}},
             std::make_shared<const ScalarBody>(body)};
   Contains(*closed, [&](const Expr& part) {
     if (const Call* made = part.As<Call>()) {

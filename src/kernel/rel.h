@@ -137,7 +137,7 @@ void ForEachRel(const Rel& rel, const std::function<void(const Rel&)>& visit);
 /// Whether the same input rows always give the same result: nothing depends on clock or chance.
 bool IsRepeatable(const Rel& rel);
 
-/// An indented listing. Equal listings mean equal plans, in any process.
+/// An indented listing for people. To compare or store a plan, take its Fingerprint.
 std::string Explain(const Rel& rel);
 
 }  // namespace headrace::kernel

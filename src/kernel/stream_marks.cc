@@ -11,15 +11,15 @@ void CopyFirst(std::span<const ColumnView> args, size_t rows, ColumnWriter& out)
 
 std::string_view MarkOf(const Expr& expr) {
   const Call* call = expr.As<Call>();
-  return call && call->key.starts_with(kPrefix) ? std::string_view(call->key).substr(kPrefix.size())
-                                                : "";
+  const std::string_view name = call ? call->key.name : std::string_view();
+  return name.starts_with(kPrefix) ? name.substr(kPrefix.size()) : "";
 }
 
 }  // namespace
 
 ExprPtr Mark(std::string_view mark, std::vector<ExprPtr> args) {
   const ExprPtr value = args[0];
-  return MakeCall(std::string(kPrefix).append(mark), CopyFirst, value->type, value->nullable,
+  return MakeCall({std::string(kPrefix).append(mark)}, CopyFirst, value->type, value->nullable,
                   std::move(args));
 }
 

@@ -34,10 +34,9 @@ ExprPtr Normalized(const ExprPtr& key) {
 /// As SameExpr, but `a + b` is also `b + a`.
 bool Equivalent(const kernel::Expr& a, const kernel::Expr& b) {
   if (SameExpr(a, b)) return true;
-  const auto* call = a.As<kernel::Call>();
-  const bool commutes =
-      a.Is(kernel::Op::kEqual) || a.Is(kernel::Op::kAnd) || a.Is(kernel::Op::kOr) ||
-      (call && a.type.IsNumeric() && (call->key.starts_with('+') || call->key.starts_with('*')));
+  const bool commutes = a.Is(kernel::Op::kEqual) || a.Is(kernel::Op::kAnd) ||
+                        a.Is(kernel::Op::kOr) ||
+                        (a.type.IsNumeric() && (a.IsCall("+") || a.IsCall("*")));
   return commutes && a.args.size() == 2 && SameExpr(*WithArgs(a, {a.args[1], a.args[0]}), b);
 }
 

@@ -32,7 +32,7 @@ ExprPtr NextRound(const ExprPtr& round, const ExprPtr& rows, int64_t rounds_max)
       out.Set(row, next);
     }
   };
-  return kernel::MakeCall(fmt::format("next_round[{}]", rounds_max), body, TypeId::kLong, false,
+  return kernel::MakeCall({"next_round", {std::to_string(rounds_max)}}, body, TypeId::kLong, false,
                           {round, rows});
 }
 

@@ -96,8 +96,9 @@ ExprPtr LastStart(const ExprPtr& micros, int64_t slide, int64_t first, int64_t s
       out.Set(row, static_cast<int64_t>(start + shift));
     }
   };
-  return kernel::MakeCall(fmt::format("window_start[{},{},{}]", slide, first, shift), body,
-                          TypeId::kLong, micros->nullable, {micros});
+  return kernel::MakeCall(
+      {"window_start", {std::to_string(slide), std::to_string(first), std::to_string(shift)}}, body,
+      TypeId::kLong, micros->nullable, {micros});
 }
 
 /// `durations` are the length, the slide and the first start. Gives the window; `draft` its rows.

@@ -12,6 +12,7 @@
 #include "session/command.h"
 #include "sql/parser.h"
 #include "types/sized_strings.h"
+#include "warehouse/alterations.h"
 #include "warehouse/evolution.h"
 #include "warehouse/policies.h"
 #include "warehouse/row_checks.h"
@@ -196,6 +197,7 @@ class Editor {
 
   delta::Transaction Finish() {
     const delta::Snapshot& base = *transaction_.base;
+    warehouse::RecordAlterations(base, definition_);
     transaction_.actions = delta::Define(&base, definition_);
     const delta::Snapshot table = delta::Redefined(&base, base.root, transaction_.actions);
     try {

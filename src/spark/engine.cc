@@ -16,9 +16,10 @@ namespace {
 /// Whether the flow copies rows of a table that tracks them. Spark's jobs would give them new ids.
 bool CopiesTrackedRows(const pipeline::Flow& flow) {
   const pipeline::Dataset& table = flow.target;
-  if (!flow.changes && !flow.replaces && table.kind != pipeline::Dataset::Kind::kMaterializedView)
+  if (!flow.As<pipeline::CdcFlow>() && !flow.As<pipeline::ReplaceFlow>() &&
+      table.kind != pipeline::Dataset::Kind::kMaterializedView)
     return false;
-  return table.wanted.properties.Bool(
+  return table.plan.wanted.properties.Bool(
       delta::kRowTracking,
       table.stored && table.stored->metadata.properties.Bool(delta::kRowTracking, false));
 }
@@ -26,12 +27,13 @@ bool CopiesTrackedRows(const pipeline::Flow& flow) {
 /// Throws what a run would refuse.
 void CheckFlow(const pipeline::Flow& flow, const pipeline::Project& project) {
   if (flow.target.IsOutside()) throw NotOnSpark("a sink that is no Delta table");
-  if (warehouse::HasQuarantine(flow.target.wanted.properties)) throw NotOnSpark("a quarantine");
+  if (warehouse::HasQuarantine(flow.target.plan.wanted.properties))
+    throw NotOnSpark("a quarantine");
   if (CopiesTrackedRows(flow))
     throw NotOnSpark(fmt::format("rewriting a table with {}", delta::kRowTracking));
-  if (flow.target.keeps_state) throw NotOnSpark("--keep-state");
+  if (flow.target.refresh.keeps_state) throw NotOnSpark("--keep-state");
   if (flow.trigger.real_time && project.continuous) throw NotOnSpark("real-time mode");
-  if (flow.changes && flow.changes->written.snapshot_version)
+  if (flow.As<pipeline::CdcFlow>() && flow.As<pipeline::CdcFlow>()->written.snapshot_version)
     throw NotOnSpark("AUTO CDC WITH VERSION");
   if (flow.query.rel->is_stream) {
     const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
@@ -54,10 +56,10 @@ void CheckFlow(const pipeline::Flow& flow, const pipeline::Project& project) {
                if (filter && warehouse::IsGate(*filter->condition))
                  printer.Of(filter->condition->args);
              });
-  if (const auto& changes = flow.changes)
+  if (const auto& changes = flow.As<pipeline::CdcFlow>())
     exprs = Concat(changes->values,
                    {changes->sequence, changes->op, changes->listed, changes->applies});
-  if (const auto& rule = flow.replaces)
+  if (const auto& rule = flow.As<pipeline::ReplaceFlow>())
     exprs = Concat(rule->keys, {rule->condition, rule->sequence});
   std::erase(exprs, nullptr);
   printer.Of(exprs);
@@ -76,7 +78,8 @@ class Engine final : public pipeline::RemoteEngine {
     const functions::Rebinding rebinding(BindForSpark);
     std::vector<Error> errors = resolve();
     for (const pipeline::Flow& flow : graph.flows) {
-      if (!flow.target.selected || !(flow.rules || (flow.query.rel && flow.target.IsOutside())))
+      if (!flow.target.refresh.is_selected ||
+          !(flow.rules || (flow.query.rel && flow.target.IsOutside())))
         continue;
       try {
         CheckFlow(flow, graph.project);

@@ -65,7 +65,8 @@ class Run final : public pipeline::RemoteRun {
 
   void RunBatch() override {
     const kernel::RelPtr& query = run_.flow.query.rel;
-    const bool is_series = run_.flow.changes && run_.flow.changes->snapshots;
+    const bool is_series =
+        run_.flow.As<pipeline::CdcFlow>() && run_.flow.As<pipeline::CdcFlow>()->snapshots;
     for (bool more = true; more;) {
       Perform(kernel::RunContext::For(*query, run_.stop), [&](Work& work) {
         if (!is_series) Observe(work, *query);
@@ -128,14 +129,14 @@ class Run final : public pipeline::RemoteRun {
 
   static bool Write(Work& work, const kernel::RelPtr& rows, const Manifest& manifest) {
     const pipeline::Flow& flow = work.run.flow;
-    if (flow.changes) return ApplyChanges(work, rows, manifest);
-    flow.replaces ? Replace(work, rows, manifest) : Append(work, rows, manifest);
+    if (flow.As<pipeline::CdcFlow>()) return ApplyChanges(work, rows, manifest);
+    flow.As<pipeline::ReplaceFlow>() ? Replace(work, rows, manifest) : Append(work, rows, manifest);
     return true;
   }
 
   /// Starts again if Spark meets fields that turn out to change no schema.
   void Perform(const kernel::RunContext& context, const std::function<void(Work&)>& act) {
-    for (Inputs::Checked checked;; run_.Discard()) {
+    for (Inputs::Checked checked;; run_.tally.Discard()) {
       Work work(cluster_, run_, context, checked);
       try {
         return act(work);

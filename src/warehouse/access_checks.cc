@@ -1,11 +1,11 @@
 #include "warehouse/access_checks.h"
 
-#include <condition_variable>
 #include <exception>
-#include <thread>
 #include <utility>
 
+#include "base/backoff.h"
 #include "base/error.h"
+#include "base/scheduler.h"
 
 namespace headrace::warehouse {
 namespace {
@@ -53,27 +53,25 @@ void WhileAllowed(const AccessChecks& checks, const std::stop_token& stop,
   checks.Recheck();
   std::stop_source own;
   const std::stop_callback forward(stop, [&] { own.request_stop(); });
-  std::exception_ptr refusal;
-  std::jthread watcher([&](const std::stop_token& done) {
-    std::mutex mutex;
-    std::unique_lock lock(mutex);
-    std::condition_variable_any never;
-    try {
-      while (!never.wait_for(lock, done, kWatchPeriod, [&] { return done.stop_requested(); }))
-        checks.Recheck();
-    } catch (...) {
-      refusal = std::current_exception();
-      own.request_stop();
-    }
-  });
+  BackgroundTask watcher(
+      [&] {
+        try {
+          while (SleepFor(kWatchPeriod, own.get_token())) checks.Recheck();
+        } catch (...) {
+          own.request_stop();
+          throw;
+        }
+      },
+      BackgroundTask::Kind::kWaits);
   std::exception_ptr failure;
   try {
     work(own.get_token());
   } catch (...) {
     failure = std::current_exception();
   }
-  watcher = {};
-  if (refusal || failure) std::rethrow_exception(refusal ? refusal : failure);
+  own.request_stop();
+  watcher.Wait();
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace headrace::warehouse

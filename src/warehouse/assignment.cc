@@ -64,8 +64,8 @@ kernel::ExprPtr ByName(kernel::ExprPtr value, const Field& column) {
                                   ColumnWriter& out) {
     for (size_t row = 0; row < rows; ++row) arrangement.Copy(args[0], row, out, row);
   };
-  return kernel::MakeCall(fmt::format("arrange[{}]", value->type.ToString()), body,
-                          arrangement.type, value->nullable, {value});
+  return kernel::MakeCall({"arrange", {value->type.ToString()}}, body, arrangement.type,
+                          value->nullable, {value});
 }
 
 kernel::ExprPtr Store(const kernel::ExprPtr& value, const DataType& type, Settings settings) {

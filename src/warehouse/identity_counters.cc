@@ -19,8 +19,10 @@ kernel::ExprPtr IdentityCounters::Next(const std::string& column) {
                                           kernel::ColumnWriter& out) {
         self->Fill(column, rows, out);
       });
-  return MakeExpr(kernel::Call{"identity " + column, std::move(body), /*deterministic=*/false},
-                  TypeId::kLong, false);
+  return MakeExpr(
+      kernel::Call{
+          {.name = "identity", .digest = " " + column}, std::move(body), /*deterministic=*/false},
+      TypeId::kLong, false);
 }
 
 void IdentityCounters::Fill(const std::string& column, size_t rows, kernel::ColumnWriter& out) {

@@ -52,7 +52,7 @@ kernel::ExprPtr Quality::Gate(const std::string& dataset,
   GateRules rules{expectations, static_cast<size_t>(first - counts_.rules.begin())};
   std::set<std::string, LessIgnoreCase> names;
   std::vector<kernel::ExprPtr> args;
-  std::string key = "expect";
+  kernel::CallKey key{"expect"};
   for (const sql::Expectation& rule : expectations) {
     if (!names.insert(rule.name).second) {
       throw Error("DUPLICATE_EXPECTATION_NAME", "{} has two expectations called `{}`", dataset,
@@ -67,7 +67,7 @@ kernel::ExprPtr Quality::Gate(const std::string& dataset,
     }
     if (is_new) counts_.rules.push_back({dataset, rule.name});
     if (rule.action == Action::kFail) rules.row = input.schema;
-    key += fmt::format("[{:?},{}]", rule.name, static_cast<int>(rule.action));
+    key.digest += fmt::format("[{:?},{}]", rule.name, static_cast<int>(rule.action));
   }
   for (size_t i = 0; i < rules.row.size(); ++i) args.push_back(input.rel->output[i].Ref());
   auto body = std::make_shared<const kernel::ScalarBody>(Judgement{this, std::move(rules)});

@@ -206,7 +206,8 @@ void WriteRules::AddCheck(const plan::ResolvedQuery& row, const std::string& wha
   std::vector<ExprPtr> args = RefsOf(row.rel->output);
   args.push_back(std::move(condition));
   const CheckBody body{what, row.schema, error_class};
-  checks_.push_back(kernel::MakeCall(what, body, TypeId::kBoolean, false, std::move(args)));
+  checks_.push_back(
+      kernel::MakeCall({"check", {what}}, body, TypeId::kBoolean, false, std::move(args)));
 }
 
 std::vector<dataflow::Step> WriteRules::Steps(int64_t time_micros) const {

@@ -231,3 +231,32 @@ def test_versions_never_overlap_and_erased_values_stay_away(project, seed):
         project.sql(f"""
             DELETE FROM t WHERE mail = '{doomed[0]}'; UPDATE t SET mail = 'x' WHERE mail = '{doomed[1]}'
         """)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "key"),
+    [
+        ("INT", "DECIMAL(20, 2)", "30"),
+        ("DECIMAL(10, 1)", "DECIMAL(13, 3)", "3.5"),
+        ("DATE", "TIMESTAMP_NTZ", "DATE'2024-01-01'"),
+    ],
+)
+def test_an_erased_row_stays_away_when_its_key_is_widened(project, old, new, key):
+    def define(id_type):
+        project.define(f"""
+            CREATE STREAMING TABLE t TBLPROPERTIES (delta.enableTypeWidening = true);
+            CREATE FLOW f AS AUTO CDC INTO t
+            FROM (SELECT CAST(id AS {id_type}) AS id, mail, seq FROM STREAM(s))
+            KEYS (id) SEQUENCE BY seq
+        """)
+
+    project.sql(f"CREATE TABLE s (id {old}, mail STRING, seq INT)")
+    define(old)
+    feed(project, f"({key}, 'ada', 5)")
+    project.sql("DELETE FROM t")
+    project.run()
+    define(new)
+    feed(project, f"({key}, 'ada', 5)")
+    assert rows(project) == []
+    feed(project, f"({key}, 'bo', 6)")
+    assert project.column("SELECT mail FROM t") == ["bo"]

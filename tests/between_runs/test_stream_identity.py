@@ -330,3 +330,55 @@ def test_unread_rows_from_before_a_change_of_partitioning_are_not_misread(projec
         "INSERT INTO a VALUES (3, 'a3'); CREATE OR REPLACE TABLE a PARTITIONED BY (v) AS FROM a"
     )
     assert "other partition columns" in refusal(project)
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later"),
+    [
+        (FILES.format("in"), FILES.format("moved")),
+        (FILES.format("in"), "STREAM(silver)"),
+        ("STREAM(silver)", FILES.format("in")),
+    ],
+)
+def test_a_renamed_flow_asks_although_its_rows_come_by_another_route(project, earlier, later):
+    def define(flow, source):
+        project.define(f"""
+            {ST} bronze AS FROM {FILES.format("in")}; {ST} silver AS FROM STREAM(bronze);
+            {ST} t; CREATE FLOW {flow} AS INSERT INTO t BY NAME FROM {source}
+        """)
+
+    project.land("in/1.json", [{"k": 1, "v": "once"}])
+    define("f", earlier)
+    project.run()
+    if "moved" in later:
+        (project.folder / "in").rename(project.folder / "moved")
+        (project.folder / "in").mkdir()
+    define("g", later)
+    assert "may get rows twice" in project.call("plan")[0]
+    assert "NEW_FLOW_NOT_CONFIRMED" in project.fails("run")
+    assert values(project) == ["once"]
+
+
+@pytest.mark.parametrize(
+    ("code", "asks"),
+    [
+        ("AS SELECT date_trunc('DAY', v) AS day, count(*) AS n FROM STREAM(b) GROUP BY 1", True),
+        (
+            "; CREATE FLOW f AS AUTO CDC INTO t FROM STREAM(b) KEYS (k) SEQUENCE BY timestamp(v)",
+            True,
+        ),
+        ("; CREATE FLOW f AS AUTO CDC INTO t FROM STREAM(b) KEYS (k) SEQUENCE BY v", False),
+        ("AS SELECT timestamp(v) AS at FROM STREAM(b)", False),
+    ],
+)
+def test_state_of_another_time_zone_needs_consent(project, code, asks):
+    athens = ["--conf", "spark.sql.session.timeZone=Europe/Athens"]
+    project.sql("INSERT INTO b VALUES (1, '2024-01-01 10:00:00')")
+    project.define(f"{ST} t {code}")
+    project.run()
+    if asks:
+        assert "needs a full refresh" in project.call("plan", *athens)[0]
+        assert "the time zone changed from UTC to Europe/Athens" in project.fails("run", *athens)
+        project.run(*athens, "--keep-state")
+    project.run(*athens)
+    assert len(project.sql("FROM t")) == 1

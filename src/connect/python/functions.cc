@@ -180,7 +180,7 @@ functions::BoundCall Bind(const std::shared_ptr<WorkerPool>& workers,
     texts[0] = texts[0].substr(kWrapping.size(), texts[0].size() - kWrapping.size() - 2);
   }
   const kernel::Call node{
-      .key = "python" + described.dump(),
+      .key = {.name = "python", .digest = described.dump()},
       .body = std::make_shared<kernel::ScalarBody>(Body(workers, function, described, inputs)),
       .deterministic = function->deterministic,
       .per_row = true};

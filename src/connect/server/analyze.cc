@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "connect/protocol/types.h"
 #include "connect/server/calls.h"
+#include "kernel/fingerprint.h"
 #include "sql/parser.h"
 #include "types/schema_json.h"
 
@@ -39,7 +40,7 @@ std::string ToDdl(const Schema& schema) {
 /// Text that two plans share only if they give the same rows; empty if none can promise that.
 std::string Meaning(const kernel::Rel& plan) {
   if (plan.is_stream || !IsRepeatable(plan)) return "";
-  std::string text = Explain(plan);
+  std::string text = Fingerprint(plan);
   bool known = true;
   ForEachRel(plan, [&](const kernel::Rel& rel) {
     const auto* scan = rel.As<kernel::Scan>();
@@ -100,9 +101,6 @@ void AnswerAnalysis(Request& request, const Message& question, const Draft& resp
   const auto resolve = [&](std::string_view field = "plan") {
     return request.Resolve(m[field]["root"]);
   };
-  const auto listing = [&](std::string_view field = "plan") {
-    return Explain(*resolve(field).rel);
-  };
 
   if (kind == "schema") {
     WriteType(DataType::Struct(resolve().schema), out["schema"]);
@@ -112,7 +110,7 @@ void AnswerAnalysis(Request& request, const Message& question, const Draft& resp
                tree);
     out.Set("tree_string", tree);
   } else if (kind == "explain") {
-    out.Set("explain_string", listing());
+    out.Set("explain_string", Explain(*resolve().rel));
   } else if (kind == "is_streaming") {
     out.Set("is_streaming", resolve().rel->is_stream);
   } else if (kind == "is_local") {
@@ -127,7 +125,7 @@ void AnswerAnalysis(Request& request, const Message& question, const Draft& resp
   } else if (kind == "same_semantics") {
     out.Set("result", IsSame(request, m["target_plan"]["root"], m["other_plan"]["root"]));
   } else if (kind == "semantic_hash") {
-    out.Set("result", static_cast<int32_t>(std::hash<std::string>()(listing())));
+    out.Set("result", static_cast<int32_t>(std::hash<std::string>()(Fingerprint(*resolve().rel))));
   } else if (kind == "input_files") {
     for (const std::string& path : InputFiles(request, *resolve().rel)) out.AddText("files", path);
   } else if (kind == "get_storage_level" || kind.ends_with("persist")) {

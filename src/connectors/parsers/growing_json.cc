@@ -180,11 +180,12 @@ class Grower {
 kernel::ExprPtr GrowingJson(const kernel::ExprPtr& text, const Options& options,
                             const ParserContext& context) {
   const auto grower = std::make_shared<const Grower>(options, context);
-  std::string key = "from_json[" + context.settings.zone.name();
-  for (const auto& [option, value] : options) key += fmt::format(",{}={}", option, value);
+  kernel::CallKey key{"from_json", {context.settings.zone.name()}};
+  for (const auto& [option, value] : options)
+    key.parameters.push_back(fmt::format("{}={}", option, value));
   const auto body = [grower](std::span<const kernel::ColumnView> args, size_t rows,
                              kernel::ColumnWriter& out) { grower->Decode(args[0], rows, out); };
-  return kernel::MakeCall(key + "]", body, grower->Type(), true, {text});
+  return kernel::MakeCall(std::move(key), body, grower->Type(), true, {text});
 }
 
 bool AwaitsInference(const Schema& schema) {

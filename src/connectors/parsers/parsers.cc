@@ -60,14 +60,15 @@ bool Restarts(const Options& options, const char* key, const char* fallback) {
 }
 
 /// Tells calls apart in a plan, so it holds no credential. It stays as the schema evolves.
-std::string KeyOf(const std::string& name, const Subject& subject) {
-  std::string key = fmt::format("{}[{},{},{}", name, subject.name, subject.message.value_or(""),
-                                subject.schema.value_or(""));
+kernel::CallKey KeyOf(const std::string& name, const Subject& subject) {
+  kernel::CallKey key{name,
+                      {subject.name, subject.message.value_or(""), subject.schema.value_or("")}};
   for (const auto& [option, value] : subject.options) {
     if (Lower(option).find("registry") == std::string::npos)
-      key += fmt::format(",{}={}", option, value);
+      key.parameters.push_back(fmt::format("{}={}", option, value));
   }
-  return key + "," + subject.registry->name() + "]";
+  key.parameters.push_back(subject.registry->name());
+  return key;
 }
 
 ExprPtr WithRegistry(const FunctionCall& call, const Options& options,
@@ -92,8 +93,9 @@ ExprPtr WithRegistry(const FunctionCall& call, const Options& options,
   if (!reads) {
     const ExprPtr& value = call.args[0].expr;
     const auto make = is_avro ? RegistryAvroEncoder : RegistryProtobufEncoder;
-    return functions::EncodeEach(KeyOf(name, subject) + value->type.ToString(), value,
-                                 make(subject, value->type));
+    kernel::CallKey key = KeyOf(name, subject);
+    key.digest = value->type.ToString();
+    return functions::EncodeEach(key, value, make(subject, value->type));
   }
   const ExprPtr bytes = Input(call, kBinary, context.settings);
   const auto decoder = is_avro ? RegistryAvroDecoder(subject) : RegistryProtobufDecoder(subject);

@@ -33,14 +33,13 @@ kernel::ExprPtr EventTimes::Observer(kernel::ExprPtr time) {
     summary_.Add(seen);
     watermark_millis_ = std::max(watermark_millis_, seen.greatest_millis - delay_millis_);
   };
-  kernel::Call call{kObserver, std::make_shared<const kernel::ScalarBody>(body),
-                    /*deterministic=*/false};
+  kernel::Call call{.deterministic = false};
+  call.key.name = kObserver;
+  call.body = std::make_shared<const kernel::ScalarBody>(body);
   return MakeExpr(std::move(call), TypeId::kBoolean, false, {std::move(time)});
 }
 
-bool EventTimes::IsObserver(const kernel::Expr& condition) {
-  return condition.As<kernel::Call>() && condition.As<kernel::Call>()->key == kObserver;
-}
+bool EventTimes::IsObserver(const kernel::Expr& condition) { return condition.IsCall(kObserver); }
 
 int64_t EventTimes::watermark_millis() const {
   const std::lock_guard lock(mutex_);

@@ -60,7 +60,7 @@ ExprPtr AsKey(ExprPtr value) {
     for (size_t row = 0; row < rows; ++row)
       out.SetValue(row, Canonical(args[0].GetValue(row), out.type()));
   };
-  return kernel::MakeCall("canonical", body, value->type, value->nullable, {value});
+  return kernel::MakeCall({"canonical"}, body, value->type, value->nullable, {value});
 }
 
 }  // namespace headrace::dataflow

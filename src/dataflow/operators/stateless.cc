@@ -98,7 +98,7 @@ kernel::ExprPtr Padded(const kernel::ExprPtr& array) {
       }
     }
   };
-  return kernel::MakeCall("padded", body, AsNullable(array->type), false, {array});
+  return kernel::MakeCall({"padded"}, body, AsNullable(array->type), false, {array});
 }
 
 }  // namespace

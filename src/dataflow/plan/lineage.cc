@@ -110,7 +110,7 @@ std::string Lineage::FormulaOf(const Expr& value) const {
   std::string text = std::visit(
       Overloaded{[](const kernel::Literal& literal) { return literal.value.Fingerprint(); },
                  [&](const kernel::Call& call) {
-                   return value.type.Is(TypeId::kStruct) ? std::string() : call.key;
+                   return value.type.Is(TypeId::kStruct) ? std::string() : call.key.Fingerprint();
                  },
                  [](const kernel::Native& call) { return call.name; },
                  [](kernel::Op op) { return std::to_string(static_cast<int>(op)); },

@@ -41,7 +41,7 @@ Value Call::Constant(size_t index) {
   return value;
 }
 
-void Call::DependOn(Text detail) { details_.append(",").append(detail); }
+void Call::DependOn(Text detail) { details_.emplace_back(detail); }
 
 ExprPtr Call::Map(const RowFunction& function) { return MapAll(result, args, function); }
 
@@ -59,11 +59,14 @@ ExprPtr Call::MapAll(const DataType& type, const Exprs& inputs, const RowFunctio
 }
 
 ExprPtr Call::MapColumns(const DataType& type, const Exprs& inputs, kernel::ScalarBody body) {
-  std::string key = fmt::format("{}[{},{},{}{}", name, bodies_++, settings.ansi ? "ansi" : "legacy",
-                                settings.zone.name(), details_);
-  if (settings.last_key_wins) key += ",last_key_wins";
-  for (const ExprPtr& arg : args) key += arg ? "," + arg->type.ToString() : "";
-  kernel::Call call{.key = key + "]",
+  std::vector<std::string> parameters = {std::to_string(bodies_++),
+                                         settings.ansi ? "ansi" : "legacy", settings.zone.name()};
+  parameters.insert(parameters.end(), details_.begin(), details_.end());
+  if (settings.last_key_wins) parameters.emplace_back("last_key_wins");
+  for (const ExprPtr& arg : args) {
+    if (arg) parameters.push_back(arg->type.ToString());
+  }
+  kernel::Call call{.key = {name, std::move(parameters)},
                     .body = std::make_shared<const kernel::ScalarBody>(std::move(body)),
                     .never_fails = never_fails};
   return kernel::MakeExpr(std::move(call), type, always_nullable || AnyNullable(inputs), inputs);

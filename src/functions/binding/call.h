@@ -74,7 +74,7 @@ class Call {
 
  private:
   const FunctionCall& source_;
-  std::string details_;
+  std::vector<std::string> details_;
   int bodies_ = 0;
   bool asked_ignore_nulls_ = false;
   bool asked_within_group_ = false;

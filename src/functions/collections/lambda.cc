@@ -27,7 +27,7 @@ void AppendFingerprint(const kernel::Expr& expr, std::span<const Column> columns
                    return fmt::format("${}", PositionOf(columns, ref.id));
                  },
                  [](const kernel::Literal& literal) { return literal.value.Fingerprint(); },
-                 [](const kernel::Call& call) { return call.key; },
+                 [](const kernel::Call& call) { return call.key.Fingerprint(); },
                  [](const kernel::Native& native) { return native.name; },
                  [](const Op& op) { return fmt::format("op{}", fmt::underlying(op)); },
                  [](const kernel::GetField& field) { return fmt::format(".{}", field.index); },

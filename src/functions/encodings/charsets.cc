@@ -62,8 +62,7 @@ std::optional<Text> Validated(Row& row, Text bytes) {
 /// A cast to STRING would have mended the very bytes that these functions look for.
 template <Binder bind>
 ExprPtr OfUncastBytes(Call& call) {
-  const auto* cast = call.args[0]->As<kernel::Call>();
-  if (cast && cast->key.starts_with("cast[") && call.args[0]->args[0]->type.Is(kBinary))
+  if (call.args[0]->IsCall("cast") && call.args[0]->args[0]->type.Is(kBinary))
     call.args[0] = ExprPtr(call.args[0]->args[0]);
   return bind(call);
 }

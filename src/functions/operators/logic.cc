@@ -14,12 +14,16 @@ using kernel::Expr;
 constexpr size_t kGuardsMax = 16;
 
 bool FailsOnCommonValues(const Expr& expr) {
-  static constexpr Text kKeys[] = {"/[",          "%[",          "div[",         "mod[",
-                                   "pmod[",       "cast[ansi",   "[][",          "elt[",
-                                   "element_at[", "to_date[",    "to_timestamp", "raise_error",
-                                   "make_",       "assert_true", "parse_"};
+  static constexpr Text kNames[] = {"/",       "%",           "div",        "mod",
+                                    "pmod",    "[]",          "elt",        "element_at",
+                                    "to_date", "raise_error", "assert_true"};
+  static constexpr Text kFamilies[] = {"to_timestamp", "make_", "parse_"};
   const auto* call = expr.As<kernel::Call>();
-  return call && std::ranges::any_of(kKeys, [&](Text key) { return call->key.starts_with(key); });
+  if (!call) return false;
+  const std::string& name = call->key.name;
+  if (name == "cast") return call->key.parameters[0] == "ansi";
+  return std::ranges::count(kNames, name) > 0 ||
+         std::ranges::any_of(kFamilies, [&](Text family) { return name.starts_with(family); });
 }
 
 bool ReadsColumns(const ExprPtr& expr) { return !kernel::IsConstant(*expr); }

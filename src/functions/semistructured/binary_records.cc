@@ -15,15 +15,18 @@ namespace avro = formats::avro;
 namespace protobuf = formats::protobuf;
 
 /// Spark's name for the column has the arguments that were left out, too.
-std::string KeyOf(Call& call, std::initializer_list<Text> defaults) {
-  std::string key = call.name + "[";
-  for (size_t i = 1; i < call.args.size(); ++i)
-    key += fmt::format("{:x},", std::hash<std::string>()(call.Constant(i).Fingerprint()));
+kernel::CallKey KeyOf(Call& call, std::initializer_list<Text> defaults) {
+  kernel::CallKey key{call.name};
+  for (size_t i = 1; i < call.args.size(); ++i) {
+    key.parameters.push_back(
+        fmt::format("{:x}", std::hash<std::string>()(call.Constant(i).Fingerprint())));
+  }
+  key.parameters.push_back(call.type(0).ToString());
   call.text.pop_back();
   for (size_t i = call.args.size(); i <= defaults.size(); ++i)
     call.text.append(", ").append(defaults.begin()[i - 1]);
   call.text += ')';
-  return key + call.type(0).ToString() + "]";
+  return key;
 }
 
 Options OptionsIfAny(Call& call, size_t index) {
@@ -42,7 +45,9 @@ ExprPtr ToAvro(Call& call) {
   const Value given = call.args.size() > 1 ? call.Constant(1) : Value();
   const std::string text =
       given.is_null() ? avro::SchemaTextFor(call.type(0), call.args[0]->nullable) : given.text();
-  return EncodeEach(KeyOf(call, {"NULL"}) + (call.args[0]->nullable ? "?" : ""), call.args[0],
+  kernel::CallKey key = KeyOf(call, {"NULL"});
+  if (call.args[0]->nullable) key.digest = "?";
+  return EncodeEach(key, call.args[0],
                     avro::MakeEncoder(call.type(0), avro::AvroSchema::Parse(text)));
 }
 
@@ -92,7 +97,8 @@ constexpr Function kFunctions[] = {
 
 extern constexpr FunctionGroup kBinaryRecords = {"Avro and Protobuf", kFunctions};
 
-ExprPtr DecodeEach(const std::string& key, const ExprPtr& bytes, formats::BytesDecoderPtr decoder) {
+ExprPtr DecodeEach(const kernel::CallKey& key, const ExprPtr& bytes,
+                   formats::BytesDecoderPtr decoder) {
   const DataType type = decoder->type();
   const auto body = [decoder = std::move(decoder)](Views args, size_t rows,
                                                    kernel::ColumnWriter& out) {
@@ -107,7 +113,8 @@ ExprPtr DecodeEach(const std::string& key, const ExprPtr& bytes, formats::BytesD
   return kernel::MakeCall(key, body, type, true, {bytes});
 }
 
-ExprPtr EncodeEach(const std::string& key, const ExprPtr& value, formats::BytesEncoderPtr encoder) {
+ExprPtr EncodeEach(const kernel::CallKey& key, const ExprPtr& value,
+                   formats::BytesEncoderPtr encoder) {
   const auto body = [encoder = std::move(encoder)](Views args, size_t rows,
                                                    kernel::ColumnWriter& out) {
     std::string bytes;

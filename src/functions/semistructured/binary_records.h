@@ -8,9 +8,9 @@
 // Calls that read and write binary records. `key` tells apart calls that do different things.
 namespace headrace::functions {
 
-kernel::ExprPtr DecodeEach(const std::string& key, const kernel::ExprPtr& bytes,
+kernel::ExprPtr DecodeEach(const kernel::CallKey& key, const kernel::ExprPtr& bytes,
                            formats::BytesDecoderPtr decoder);
-kernel::ExprPtr EncodeEach(const std::string& key, const kernel::ExprPtr& value,
+kernel::ExprPtr EncodeEach(const kernel::CallKey& key, const kernel::ExprPtr& value,
                            formats::BytesEncoderPtr encoder);
 
 }  // namespace headrace::functions

@@ -10,10 +10,6 @@ namespace {
 
 using kernel::Expr;
 
-bool IsCallOf(const Expr& expr, Text name) {
-  return expr.As<kernel::Call>() && expr.As<kernel::Call>()->key.starts_with(name);
-}
-
 const Expr& WholeOf(const Expr& field) {
   return field.As<kernel::GetField>() ? WholeOf(*field.args[0]) : field;
 }
@@ -22,12 +18,12 @@ const Expr& WholeOf(const Expr& field) {
 /// change how words are written, so the call's key must end in just the types of text and schema.
 ExprPtr JsonOf(const Expr& field) {
   const Expr& call = WholeOf(field);
-  if (!field.type.Is(TypeId::kString) || !IsCallOf(call, "from_json[") ||
-      !call.As<kernel::Call>()->key.ends_with(",string,string]")) {
+  if (!field.type.Is(TypeId::kString) || !call.IsCall("from_json")) return nullptr;
+  const std::vector<std::string>& parameters = call.As<kernel::Call>()->key.parameters;
+  if (parameters.size() < 2 || std::count(parameters.end() - 2, parameters.end(), "string") < 2)
     return nullptr;
-  }
   ExprPtr text = call.args[0];
-  if (IsCallOf(*text, "cast[") && text->args[0]->type.Is(TypeId::kBinary)) text = text->args[0];
+  if (text->IsCall("cast") && text->args[0]->type.Is(TypeId::kBinary)) text = text->args[0];
   return WholeOf(*text).As<kernel::ColumnRef>() ? text : nullptr;
 }
 
@@ -60,12 +56,12 @@ ExprPtr Precheck(const Expr& condition) {
   const ExprPtr json = JsonOf(*operands[0]);
   if (!json) return nullptr;
   std::vector<std::string> words;
-  std::string key = "spells[";
+  std::string fingerprints;
   for (const ExprPtr& operand : std::span(operands).subspan(1)) {
     const auto* literal = operand->As<kernel::Literal>();
     if (!literal || literal->value.is_null() || !IsWord(literal->value.text())) return nullptr;
     words.push_back(literal->value.text());
-    key += literal->value.Fingerprint();
+    fingerprints += literal->value.Fingerprint();
   }
   // Each word takes a search of its own.
   constexpr size_t kWordsMax = 4;
@@ -79,7 +75,7 @@ ExprPtr Precheck(const Expr& condition) {
       out.Set(row, std::ranges::any_of(words, is_spelt) || text.find('\\') != Text::npos);
     }
   };
-  return kernel::MakeCall(key + "]", body, TypeId::kBoolean, false, {json});
+  return kernel::MakeCall({"spells", {fingerprints}}, body, TypeId::kBoolean, false, {json});
 }
 
 }  // namespace headrace::functions

@@ -34,7 +34,7 @@ ExprPtr Validation(const ChangePlan& plan) {
       }
     }
   };
-  return kernel::MakeCall("validate", body, TypeId::kBoolean, false,
+  return kernel::MakeCall({"validate"}, body, TypeId::kBoolean, false,
                           Concat(args, RefsOf(plan.source.rel->output)));
 }
 

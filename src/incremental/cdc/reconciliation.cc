@@ -211,7 +211,7 @@ class Reconciliation {
       added_.Add(std::move(record));
     }
     for (const auto& [sequence, covers_earlier] : adoption.settled)
-      settled_.Add({KeyDigest(key_), sequence, covers_earlier});
+      settled_.Add({KeyDigest(key_, layout_.kept), sequence, covers_earlier});
   }
 
   void Save() {
@@ -271,7 +271,7 @@ ExprPtr RowBytes(std::vector<ExprPtr> values) {
       out.SetString(row, bytes);
     }
   };
-  return kernel::MakeCall("row_bytes", body, TypeId::kBinary, false, std::move(values));
+  return kernel::MakeCall({"row_bytes"}, body, TypeId::kBinary, false, std::move(values));
 }
 
 }  // namespace headrace::incremental

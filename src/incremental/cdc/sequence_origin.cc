@@ -41,13 +41,13 @@ class Tracer {
   }
 
  private:
-  /// Empty for a cast.
+  /// Empty for a cast or a subscript.
   static std::string FunctionOf(const kernel::Expr& expr) {
     if (const auto* native = expr.As<kernel::Native>()) return native->name;
     if (const auto* aggregate = expr.As<kernel::Aggregate>()) return aggregate->name;
     const auto* call = expr.As<kernel::Call>();
-    const std::string name = call ? call->key.substr(0, call->key.find_first_of("[{(, ")) : "";
-    return name.ends_with("cast") ? "" : name;
+    const std::string name = call ? call->key.name : "";
+    return name.ends_with("cast") || name == "[]" ? "" : name;
   }
 
   void Note(const kernel::Rel& rel) {

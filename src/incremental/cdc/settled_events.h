@@ -15,7 +15,8 @@ inline constexpr const char* kSettled = "settled";
 /// Its columns: the digest, a sequence, and whether all earlier sequences are settled too.
 Schema SettledSchema(const EventLayout& layout);
 
-std::string KeyDigest(const Value::Items& key);
+/// `columns` start with those of the key. Widening one of them leaves the digest as it is.
+std::string KeyDigest(const Value::Items& key, const Schema& columns);
 
 /// Those of `events`, which start with the columns of `layout`, that no statement has overruled.
 kernel::RelPtr Unsettled(const kernel::RelPtr& events, const EventLayout& layout,

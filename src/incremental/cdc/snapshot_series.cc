@@ -217,7 +217,7 @@ kernel::ExprPtr SnapshotSeries::Version() const {
       [this](std::span<const kernel::ColumnView>, size_t rows, kernel::ColumnWriter& out) {
         for (size_t row = 0; row < rows; ++row) out.SetValue(row, version_.value);
       });
-  return MakeExpr(kernel::Call{"snapshot_version", std::move(body), /*deterministic=*/false},
+  return MakeExpr(kernel::Call{{"snapshot_version"}, std::move(body), /*deterministic=*/false},
                   version_.type, false);
 }
 

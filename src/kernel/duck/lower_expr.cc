@@ -206,13 +206,13 @@ ParsedPtr Lowering::LowerConvert(const Expr& expr) {
   if (value->type.Is(TypeId::kVoid)) {
     if (value->As<Literal>() || value->As<ColumnRef>()) return Constant(ToDuck({}, expr.type));
     // It has no value, but may fail, as raise_error does.
-    return Keep(MakeCall("null", SetNulls, expr.type, true, {value}));
+    return Keep(MakeCall({"null"}, SetNulls, expr.type, true, {value}));
   }
   if (LayoutOf(value->type) == LayoutOf(expr.type)) return Lower(*value);
   // DuckDB's casts between text and bytes read and write escapes.
   if (LayoutOf(expr.type).InternalType() == duckdb::PhysicalType::VARCHAR &&
       LayoutOf(value->type).InternalType() == duckdb::PhysicalType::VARCHAR) {
-    return Keep(MakeCall("copy", CopyColumn, expr.type, expr.nullable, {value}));
+    return Keep(MakeCall({"copy"}, CopyColumn, expr.type, expr.nullable, {value}));
   }
   return CastTo(expr.type, Lower(*value));
 }

@@ -21,14 +21,13 @@ std::vector<Dataset*> TablesInOrder(Graph& graph) {
     if (++flows_met[&flow->target] == flow->target.flows.size()) tables.push_back(&flow->target);
   }
   // Nothing is known of what these read, and they change nothing.
-  std::ranges::stable_partition(tables, &Dataset::selected);
+  std::ranges::stable_partition(tables, [](const Dataset* it) { return it->refresh.is_selected; });
   return tables;
 }
 
 bool IsResolved(const Dataset& table) {
-  return std::ranges::all_of(table.flows, [](const Flow* flow) {
-    return flow->rules || flow->open_sink || (flow->query.rel && flow->target.definition.sink.take);
-  });
+  return std::ranges::all_of(table.flows,
+                             [](const Flow* flow) { return flow->rules || flow->As<SinkFlow>(); });
 }
 
 DatasetForecast OfView(const Dataset& view, Graph& graph) {
@@ -82,7 +81,7 @@ class Rounds {
     Graph graph(warehouse_, definition_, selection_, /*resets=*/true);
     for (Dataset& table : graph.datasets) {
       if (!needs_.contains(table.name)) continue;
-      table.reset = true;
+      table.refresh.is_full = true;
       ++table.generation;
     }
     Forecast forecast{.errors = Resolve(graph)};
@@ -103,7 +102,7 @@ class Rounds {
   /// Notes the need, if `error` is one that a table's full refresh cures.
   bool Cures(const Graph& graph, const Error& error) {
     for (const Dataset& table : graph.datasets) {
-      if (table.reset || !error.hint().ends_with(FullRefreshHint(table))) continue;
+      if (table.refresh.is_full || !error.hint().ends_with(FullRefreshHint(table))) continue;
       needs_[table.name].reasons = {error.message()};
       return true;
     }
@@ -112,7 +111,7 @@ class Rounds {
 
   TableForecast Of(Dataset& table, const Graph& graph, const TableForecasts& known) {
     TableForecast forecast{{table.label, std::string(table.KindText())}};
-    if (!table.selected) {
+    if (!table.refresh.is_selected) {
       forecast = Excluded(table, known);
     } else if (IsResolved(table)) {
       forecast = ForeseeTable(table, known, shared_);
@@ -123,17 +122,18 @@ class Rounds {
     } else {
       forecast.action = Action::kUnknown;
       forecast.commits = forecast.changes_rows = true;
-      if (table.waits) forecast.reasons = {"its query needs rows that no update has written yet"};
+      if (table.run.waits)
+        forecast.reasons = {"its query needs rows that no update has written yet"};
     }
     if (forecast.action == Action::kNeedsFullRefresh) needs_.try_emplace(table.name, forecast);
     const auto need = needs_.find(table.name);
-    if (need == needs_.end() || !table.reset) return forecast;
+    if (need == needs_.end() || !table.refresh.is_full) return forecast;
     forecast.action = Action::kNeedsFullRefresh;
     forecast.reasons.insert(forecast.reasons.begin(), need->second.reasons.begin(),
                             need->second.reasons.end());
     forecast.state = need->second.state;
     forecast.can_keep_state = need->second.can_keep_state;
-    if (!table.definition.table.properties.Bool("pipelines.reset.allowed", true))
+    if (!table.IsResettable())
       forecast.warnings.emplace_back("pipelines.reset.allowed = false forbids its full refresh");
     return forecast;
   }

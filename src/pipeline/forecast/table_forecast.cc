@@ -13,6 +13,8 @@
 #include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
 #include "pipeline/update/schema_changes.h"
+#include "pipeline/update/table_flow.h"
+#include "pipeline/update/view_refresh.h"
 #include "types/schema_change.h"
 
 namespace headrace::pipeline {
@@ -47,16 +49,16 @@ class Forecaster {
   }
 
   TableForecast Run() {
-    const bool is_new = table_.ledger ? table_.ledger_id.empty() : !table_.stored;
-    if (!is_new && !table_.reset) AddIngestedKeys();
-    if (is_new || table_.reset) Raise(is_new ? Action::kNew : Action::kFullRefresh);
-    if (table_.reset) result_.warnings = LossesOf(table_, shared_.warehouse);
+    const bool is_new = table_.ledger.log ? table_.ledger.id.empty() : !table_.stored;
+    if (!is_new && !table_.refresh.is_full) AddIngestedKeys();
+    if (is_new || table_.refresh.is_full) Raise(is_new ? Action::kNew : Action::kFullRefresh);
+    if (table_.refresh.is_full) result_.warnings = LossesOf(table_, shared_.warehouse);
     result_.needs_confirmation = !result_.warnings.empty();
     if (table_.kind == Dataset::Kind::kMaterializedView) {
       AddView(*table_.flows[0]);
     } else {
-      if (!is_new && !table_.reset) AddRedefinition();
-      for (Flow* flow : table_.flows) AddFlow(*flow, is_new || table_.reset);
+      if (!is_new && !table_.refresh.is_full) AddRedefinition();
+      for (Flow* flow : table_.flows) AddFlow(*flow, is_new || table_.refresh.is_full);
     }
     result_.can_keep_state &= !has_obstacle_;
     if (has_obstacle_) result_.state.clear();
@@ -105,12 +107,12 @@ class Forecaster {
   }
 
   void AddRedefinition() {
-    const delta::Actions& changes = table_.redefinition;
+    const delta::Actions& changes = table_.plan.redefinition;
     if (!table_.stored || (!changes.metadata && !changes.protocol && changes.domains.empty()))
       return;
     result_.commits = true;
-    const std::string columns = ChangesText(CompareSchemas(ActiveColumns(table_.stored->metadata),
-                                                           ActiveColumns(table_.planned.metadata)));
+    const std::string columns = ChangesText(CompareSchemas(
+        ActiveColumns(table_.stored->metadata), ActiveColumns(table_.plan.table.metadata)));
     Raise(Action::kEvolves, columns.empty() ? "its properties, comments or layout changed"
                                             : "it has " + columns + "; its rows stay as they are");
   }
@@ -183,7 +185,7 @@ class Forecaster {
       result_.can_keep_state = true;
       Raise(Action::kNeedsFullRefresh, obstacle->reason);
     }
-    if (flow.changes && !starts_afresh &&
+    if (flow.As<CdcFlow>() && !starts_afresh &&
         IsChangedSince(
             HelperTables(table_.log->engine(), *table_.stored, table_.generation, /*load=*/false)
                 .app_id(),
@@ -200,15 +202,15 @@ class Forecaster {
     if (last) AddState(flow, last->stream);
     for (const auto& [key, source, branch] : flow.streams)
       AddStream(flow, key, *source, last ? last->stream.PositionOf(key) : std::nullopt);
-    result_.rewrites |= flow.overwrites && result_.changes_rows;
+    result_.rewrites |= flow.As<OverwriteFlow>() && result_.changes_rows;
   }
 
   void AddBatch(const Flow& flow) {
     result_.changes_rows = true;
-    if (flow.replaces) Raise(Action::kRecomputes, "the rows that REPLACE WHERE covers");
-    if (flow.changes) Raise(Action::kIncremental, "a snapshot is compared with the table");
+    if (flow.As<ReplaceFlow>()) Raise(Action::kRecomputes, "the rows that REPLACE WHERE covers");
+    if (flow.As<CdcFlow>()) Raise(Action::kIncremental, "a snapshot is compared with the table");
     if (flow.definition.once) Raise(Action::kIncremental);
-    if (flow.changes && flow.changes->snapshots) {
+    if (flow.As<CdcFlow>() && flow.As<CdcFlow>()->snapshots) {
       result_.is_blind = true;
       return;
     }
@@ -223,7 +225,7 @@ class Forecaster {
                       std::back_inserter(result_.state));
     if (!fit.incompatibility.empty()) {
       result_.commits = true;
-      result_.changes_rows |= flow.overwrites;
+      result_.changes_rows |= flow.As<OverwriteFlow>() != nullptr;
       Raise(Action::kEvolves, fit.incompatibility);
     }
     for (const dataflow::StreamState::Operator& op : state.operators) {
@@ -247,7 +249,7 @@ class Forecaster {
       is_known = false;
       result_.warnings.push_back(fmt::format("{} cannot be read: {}", name, error.message()));
     }
-    if (!survey && table_.reset && !table_.ledger)
+    if (!survey && table_.refresh.is_full && !table_.ledger.log)
       result_.reasons.push_back(fmt::format("whether {} still holds all is not known", name));
     if (!backlog.obstacle.empty()) return Obstruct(backlog.obstacle);
     result_.commits |= backlog.moves;

@@ -25,7 +25,7 @@ void CheckStream(Flow& flow) {
   constexpr std::string_view kWrongMode = "STREAMING_OUTPUT_MODE.UNSUPPORTED_DATASOURCE";
   const Dataset& table = flow.target;
   flow.mode = ModeOf(flow);
-  if (!table.IsOutside() && !flow.changes) MergeEquatedColumns(flow.query);
+  if (!table.IsOutside() && !flow.As<CdcFlow>()) MergeEquatedColumns(flow.query);
   const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
   if (table.IsOutside()) {
     if (flow.trigger.real_time) dataflow::Wiring::Check(plan);
@@ -35,8 +35,8 @@ void CheckStream(Flow& flow) {
     throw Error(kWrongMode, "{} takes no updated aggregates", table.label)
         .Hint("write to a streaming table, with one GROUP BY as the query's last step");
   }
-  flow.overwrites = plan.is_complete;
-  if ((flow.overwrites || plan.has_updates) && table.flows.size() > 1) {
+  if (plan.is_complete) flow.kind = OverwriteFlow();
+  if ((flow.As<OverwriteFlow>() || plan.has_updates) && table.flows.size() > 1) {
     throw Error(kWrongMode, "{} replaces its earlier rows, and so must be the only flow into {}",
                 flow.label, table.label)
         .Hint("append, and group by a window of a column that has a watermark");
@@ -78,22 +78,22 @@ void CheckFlowKind(Flow& flow) {
     throw wrong("STREAMING_RELATION_FOR_MATERIALIZED_VIEW", "materialized view",
                 "leave out STREAM, or make it a streaming table");
   }
-  if (!flow.changes != !table.flows[0]->changes) {
+  if (!flow.As<CdcFlow>() != !table.flows[0]->As<CdcFlow>()) {
     throw Error("AUTOCDC_INVALID_FLOW",
                 "{} is a target of AUTO CDC, and so takes no other kind of flow", table.label);
   }
   const auto& mode = flow.definition.mode;
-  if (!flow.changes && !std::holds_alternative<sql::Append>(mode) && table.flows.size() > 1) {
+  if (!flow.As<CdcFlow>() && !std::holds_alternative<sql::Append>(mode) && table.flows.size() > 1) {
     throw Error("INVALID_FLOW_QUERY_TYPE", "{} has a REPLACE flow, and so takes no other",
                 table.label);
   }
   const bool is_batch = std::holds_alternative<sql::ReplaceWhere>(mode) ||
-                        (flow.changes && flow.changes->written.from_snapshot);
+                        (flow.As<CdcFlow>() && flow.As<CdcFlow>()->written.from_snapshot);
   if (is_batch && streams) {
     throw wrong("STREAMING_RELATION_FOR_BATCH_FLOW", "flow of snapshots or of REPLACE WHERE",
                 "leave out STREAM");
   }
-  if (flow.definition.once && streams && !flow.changes) {
+  if (flow.definition.once && streams && !flow.As<CdcFlow>()) {
     throw wrong("STREAMING_RELATION_FOR_ONCE_FLOW", "ONCE flow", "leave out STREAM, or ONCE");
   }
   if (table.kind == Kind::kStreamingTable && !flow.definition.once && !is_batch && !streams) {
@@ -104,6 +104,7 @@ void CheckFlowKind(Flow& flow) {
     throw Error("INVALID_FLOW_QUERY_TYPE.BATCH_RELATION_FOR_SINK",
                 "the sink {} takes only flows that append from a stream", table.label);
   }
+  if (table.kind == Kind::kMaterializedView) flow.kind = ViewFlow();
   flow.trigger = Trigger::From(flow.definition.scope.configuration);
   if (streams) CheckStream(flow);
   CheckRefreshPolicy(flow);

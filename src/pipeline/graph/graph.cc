@@ -6,6 +6,7 @@
 #include "pipeline/graph/sinks.h"
 #include "sql/parser.h"
 #include "storage/overlap.h"
+#include "warehouse/alterations.h"
 #include "warehouse/generation.h"
 #include "warehouse/quarantine_log.h"
 
@@ -43,14 +44,16 @@ void CheckDropSetting(const Scope& scope, const Project& project) {
       .Hint("give it in the pipeline's configuration, or with --conf");
 }
 
-bool IsResettable(const Dataset& table) {
-  return table.definition.table.properties.Bool("pipelines.reset.allowed", true);
-}
-
 }  // namespace
 
 std::string Dataset::FullName() const {
   return kind == Kind::kTemporaryView ? label : name.ToString();
+}
+
+bool Dataset::IsResettable() const {
+  Options properties = stored ? warehouse::AlteredProperties(*stored) : Options();
+  properties.SetAll(definition.table.properties);
+  return properties.Bool("pipelines.reset.allowed", true);
 }
 
 std::string_view Dataset::KindText() const {
@@ -62,12 +65,13 @@ std::string_view Dataset::KindText() const {
 
 std::string AppIdPrefix(const Dataset& table, int64_t generation) {
   // Other pipelines may write to a sink's table.
-  return fmt::format("headrace/{}{}/", table.ledger ? table.ledger_id + "/" : "", generation);
+  return fmt::format("headrace/{}{}/", table.ledger.log ? table.ledger.id + "/" : "", generation);
 }
 
 std::string CheckpointFolder(const Dataset& table, int64_t generation, const std::string& flow) {
-  return fmt::format("{}/_headrace/{}/{}", (table.ledger ? table.ledger : table.log)->root(),
-                     generation, storage::PathSegment(flow));
+  return fmt::format("{}/_headrace/{}/{}",
+                     (table.ledger.log ? table.ledger.log : table.log)->root(), generation,
+                     storage::PathSegment(flow));
 }
 
 std::string Flow::AppId() const { return AppIdPrefix(target, target.generation) + NameInTable(); }
@@ -234,23 +238,24 @@ Dataset& Graph::TableToRefresh(const std::string& name) {
 
 void Graph::Select(const Selection& selection, bool resets) {
   for (Dataset& dataset : datasets) {
-    dataset.selected = selection.refresh.empty() && selection.full_refresh.empty();
-    dataset.reset = selection.full_refresh_all && IsResettable(dataset);
-    dataset.keeps_state = selection.keep_state;
-    dataset.replays = selection.replay;
+    dataset.refresh.is_selected = selection.refresh.empty() && selection.full_refresh.empty();
+    dataset.refresh.is_full = selection.full_refresh_all && dataset.IsResettable();
+    dataset.refresh.keeps_state = selection.keep_state;
+    dataset.refresh.replays = selection.replay;
   }
-  for (const std::string& name : selection.refresh) TableToRefresh(name).selected = true;
+  for (const std::string& name : selection.refresh) TableToRefresh(name).refresh.is_selected = true;
   for (const std::string& name : selection.full_refresh) {
     Dataset& table = TableToRefresh(name);
-    if (!IsResettable(table)) {
+    if (!table.IsResettable()) {
       throw Error("TABLE_NOT_RESETTABLE", "{} has pipelines.reset.allowed = false", table.label)
           .At(table.definition.place);
     }
-    table.selected = table.reset = true;
+    table.refresh.is_selected = table.refresh.is_full = true;
   }
   for (Dataset& dataset : datasets) {
-    dataset.reset &= resets && (dataset.ledger ? !dataset.ledger_id.empty() : !!dataset.stored);
-    dataset.generation += dataset.reset;
+    dataset.refresh.is_full &=
+        resets && (dataset.ledger.log ? !dataset.ledger.id.empty() : !!dataset.stored);
+    dataset.generation += dataset.refresh.is_full;
   }
 }
 

@@ -9,9 +9,9 @@
 
 #include "dataflow/checkpoint/stream_state.h"
 #include "delta/definition.h"
-#include "incremental/cdc/change_plan.h"
 #include "incremental/changes/helper_tables.h"
 #include "pipeline/definition.h"
+#include "pipeline/graph/flow_kinds.h"
 #include "pipeline/graph/trigger.h"
 #include "warehouse/access_checks.h"
 #include "warehouse/quality.h"
@@ -22,13 +22,58 @@ namespace headrace::pipeline {
 struct Flow;
 class StandIns;
 
+/// What an update is asked to do to a table.
+struct RefreshRequest {
+  bool is_selected = true;
+  bool is_full = false;
+  /// Whether the table's own properties asked for the full refresh, and not the user.
+  bool is_by_policy = false;
+  /// As the Selection has them.
+  bool keeps_state = false;
+  bool replays = false;
+};
+
+/// What a table is to become, once it is resolved.
+struct TablePlan {
+  delta::Definition wanted;
+  /// The table with that definition, and the actions that make it so.
+  delta::Snapshot table;
+  delta::Actions redefinition;
+};
+
+/// A table of no rows, which holds a sink's generation and its flows' checkpoints. The flows commit
+/// to the sink's Delta table if it has one, and else to the ledger.
+struct SinkLedger {
+  delta::LogPtr log;
+  std::string id;  ///< Empty until the ledger is made.
+  /// What the catalog is to say of a Delta sink's table, if it does not know it yet.
+  std::optional<catalog::Relation> new_relation;
+};
+
+/// How far an update has come with a table.
+struct DatasetRun {
+  /// Whether the update has yet to complete a flow into it.
+  bool is_stale = false;
+  /// Whether it stays unresolved, as its query or an input's ran an action on a stale table.
+  bool waits = false;
+  /// Whether an earlier graph of the update has dealt with it, so that it is read as it is stored.
+  bool is_settled = false;
+  /// For flows that cannot write to it at the same time.
+  std::unique_ptr<std::mutex> write_mutex = std::make_unique<std::mutex>();
+  /// Of an AUTO CDC target, under that mutex: a version whose rows its kept events agree with.
+  int64_t reconciled_version = -1;
+};
+
 struct Dataset {
   using Kind = DatasetDefinition::Kind;
 
   bool IsView() const { return kind == Kind::kTemporaryView || kind == Kind::kView; }
   /// Whether it is a sink that is no Delta table.
-  bool IsOutside() const { return kind == Kind::kSink && log == ledger; }
+  bool IsOutside() const { return kind == Kind::kSink && log == ledger.log; }
+  /// Whether its properties allow a full refresh.
+  bool IsResettable() const;
   std::string FullName() const;
+  bool Waits() const { return run.waits; }
   /// "streaming table" and so on.
   std::string_view KindText() const;
 
@@ -41,47 +86,12 @@ struct Dataset {
   // Of a table.
   delta::LogPtr log;
   delta::SnapshotPtr stored;  ///< When the graph was made; null if there was none.
-  bool selected = true;
-  bool reset = false;
-  /// Whether the table's own properties asked for that, and not the user.
-  bool is_reset_by_policy = false;
-  /// As the Selection has them.
-  bool keeps_state = false;
-  bool replays = false;
   /// How many full refreshes it has had, this update's included.
   int64_t generation = 0;
-  /// Whether the update has yet to complete a flow into it.
-  bool is_stale = false;
-  /// Whether it stays unresolved, as its query or an input's ran an action on a stale table.
-  bool waits = false;
-  /// Whether an earlier graph of the update has dealt with it, so that it is read as it is stored.
-  bool is_settled = false;
-
-  // Of a sink. Its ledger is a table of no rows, which holds its generation and its flows'
-  // checkpoints. Flows commit to `log`: the sink's Delta table if it has one, else the ledger.
-  delta::LogPtr ledger;
-  std::string ledger_id;  ///< Empty until the ledger is made.
-  /// What the catalog is to say of a Delta sink's table, if it does not know it yet.
-  std::optional<catalog::Relation> new_relation;
-
-  // Of a table, once it is resolved.
-  delta::Definition wanted;
-  /// The table with that definition, and the actions that make it so.
-  delta::Snapshot planned;
-  delta::Actions redefinition;
-
-  /// For flows that cannot write to it at the same time.
-  std::unique_ptr<std::mutex> turn = std::make_unique<std::mutex>();
-  /// Of an AUTO CDC target, under its turn: a version whose rows its kept events agree with.
-  int64_t reconciled_version = -1;
-};
-
-/// Which rows of its table a REPLACE flow takes the place of, in expressions over `row`.
-struct ReplaceRule {
-  std::vector<kernel::Column> row;
-  kernel::ExprPtr condition;  ///< Of REPLACE WHERE; the others are of REPLACE USING.
-  std::vector<kernel::ExprPtr> keys;
-  kernel::ExprPtr sequence;
+  RefreshRequest refresh;
+  TablePlan plan;
+  SinkLedger ledger;
+  DatasetRun run;
 };
 
 struct Flow {
@@ -93,9 +103,15 @@ struct Flow {
         target(into),
         quality(label) {}
 
+  /// Null unless the flow is of that kind.
+  template <class Kind>
+  const Kind* As() const {
+    return std::get_if<Kind>(&kind);
+  }
+
   /// Whether each of its commits takes the place of all rows.
   bool ReplacesAllRows() const {
-    return overwrites || target.kind == Dataset::Kind::kMaterializedView;
+    return As<OverwriteFlow>() || target.kind == Dataset::Kind::kMaterializedView;
   }
   /// Its name within its table's schema.
   std::string NameInTable() const { return name.Within(target.name.parent); }
@@ -111,15 +127,11 @@ struct Flow {
 
   // Once it is resolved.
   plan::ResolvedQuery query;
+  FlowKind kind;
   kernel::ExprPtr gate;  ///< Of the target's expectations; null if it has none.
-  std::optional<incremental::ChangePlan> changes;  ///< Of an AUTO CDC flow.
-  std::optional<ReplaceRule> replaces;
   std::optional<warehouse::WriteRules> rules;
   Trigger trigger;
   dataflow::OutputMode mode = dataflow::OutputMode::kTable;
-  /// Whether each epoch of its stream takes the place of all rows.
-  bool overwrites = false;
-  dataflow::SinkOpener open_sink;  ///< If its target takes rows as they come.
   /// The pipeline's datasets that it reads, through views too.
   std::set<Dataset*> inputs;
   warehouse::AccessChecks access;

@@ -13,7 +13,7 @@ using warehouse::QuarantineLog;
 
 void CheckReplay(const Flow& flow) {
   const std::string& table = flow.target.label;
-  if (!HasQuarantine(flow.target.wanted.properties)) {
+  if (!HasQuarantine(flow.target.plan.wanted.properties)) {
     throw Error("QUARANTINE_NOT_ENABLED", "{} has no quarantine to replay", table)
         .Hint(fmt::format("give it the property '{}' = 'true'", kQuarantineProperty));
   }
@@ -27,12 +27,12 @@ void CheckReplay(const Flow& flow) {
 
 void CheckQuarantine(const Flow& flow) {
   const Dataset& table = flow.target;
-  if (table.replays && table.selected) CheckReplay(flow);
-  if (!HasQuarantine(table.wanted.properties)) return;
+  if (table.refresh.replays && table.refresh.is_selected) CheckReplay(flow);
+  if (!HasQuarantine(table.plan.wanted.properties)) return;
   // A row that came back later would undo the newer rows that took its place.
-  if (flow.replaces && !flow.replaces->sequence)
+  if (flow.As<ReplaceFlow>() && !flow.As<ReplaceFlow>()->sequence)
     throw Unsupported("a quarantine with REPLACE WHERE, or with updated aggregates");
-  if (flow.changes && flow.changes->written.from_snapshot)
+  if (flow.As<CdcFlow>() && flow.As<CdcFlow>()->written.from_snapshot)
     throw Unsupported("a quarantine with AUTO CDC FROM SNAPSHOT");
   using Policy = sql::CreateDataset::RefreshPolicy;
   if (const Policy policy = table.definition.refresh_policy;
@@ -46,7 +46,8 @@ void CheckQuarantine(const Flow& flow) {
                 table.label, kBrokenRules)
         .Hint("rename the query's with AS");
   }
-  if (!table.stored || table.reset || table.replays || flow.ReplacesAllRows()) return;
+  if (!table.stored || table.refresh.is_full || table.refresh.replays || flow.ReplacesAllRows())
+    return;
   try {
     QuarantineLog(table.log->engine(), *table.stored, flow.NameInTable())
         .Draft(flow.query.schema, /*keeps_rows=*/true);

@@ -44,9 +44,9 @@ class Resolution {
     for (const bool views : {false, true}) {
       if (views && graph_.asked.with_inputs) break;
       for (Dataset& dataset : graph_.datasets) {
-        const bool needed =
-            views ? !read_.contains(&dataset) || dataset.kind == Kind::kView : dataset.selected;
-        if (dataset.IsView() == views && needed && !dataset.is_settled) Try(dataset);
+        const bool needed = views ? !read_.contains(&dataset) || dataset.kind == Kind::kView
+                                  : dataset.refresh.is_selected;
+        if (dataset.IsView() == views && needed && !dataset.run.is_settled) Try(dataset);
       }
     }
     return std::move(errors_);
@@ -89,12 +89,12 @@ class Resolution {
       return sound_[&dataset] = true;
     } catch (Error& error) {
       if (const Dataset* input = UninferredInput(dataset, error)) {
-        error = Error(input->is_stale ? kInputPending : kInputLeftOut,
+        error = Error(input->run.is_stale ? kInputPending : kInputLeftOut,
                       "from_json has had no rows yet to infer the fields in {} from", input->label);
       }
       if (error.Is(kInputLeftOut)) {
         Warn(fmt::format("{} is left out, as {}", dataset.label, error.message()));
-        dataset.selected = false;
+        dataset.refresh.is_selected = false;
         left_out_.insert(&dataset);
         return sound_[&dataset] = false;
       }
@@ -104,8 +104,8 @@ class Resolution {
       }
       error.At(dataset.definition.place);
       const bool told = std::ranges::count(errors_, error.ToString(), &Error::ToString) > 0;
-      dataset.waits = error.Is(kInputPending);
-      if (!error.Is(kInputFailed) && !dataset.waits && !told) errors_.push_back(error);
+      dataset.run.waits = error.Is(kInputPending);
+      if (!error.Is(kInputFailed) && !dataset.run.waits && !told) errors_.push_back(error);
       return sound_[&dataset] = false;
     }
   }
@@ -115,9 +115,9 @@ class Resolution {
     if (!error.Is("FIELD_NOT_FOUND") && !error.Is("UNRESOLVED_COLUMN")) return nullptr;
     for (const Flow* flow : dataset.flows) {
       for (const Dataset* input : flow->inputs) {
-        if (input->stored && !input->reset && !input->stored->files.empty()) continue;
-        const bool is_planned = !input->planned.metadata.schema.empty() || !input->stored;
-        const Schema& schema = (is_planned ? input->planned : *input->stored).metadata.schema;
+        if (input->stored && !input->refresh.is_full && !input->stored->files.empty()) continue;
+        const bool is_planned = !input->plan.table.metadata.schema.empty() || !input->stored;
+        const Schema& schema = (is_planned ? input->plan.table : *input->stored).metadata.schema;
         if (connectors::AwaitsInference(schema)) return input;
       }
     }
@@ -196,21 +196,21 @@ class Resolution::Environment final : public WarehouseEnvironment, public Action
     reader_.inputs.insert(dataset);
     resolution_.read_.insert(dataset);
     if (dataset->IsView()) return ReadView(*dataset, request.streaming);
-    if (asked.with_inputs && !std::exchange(dataset->selected, true))
-      dataset->is_stale = !dataset->is_settled;
+    if (asked.with_inputs && !std::exchange(dataset->refresh.is_selected, true))
+      dataset->run.is_stale = !dataset->run.is_settled;
     const catalog::Policies declared =
         DeclaredPolicies(dataset->definition.table, dataset->definition.scope.defaults);
-    if ((!dataset->selected || dataset->is_settled) && dataset->stored) {
+    if ((!dataset->refresh.is_selected || dataset->run.is_settled) && dataset->stored) {
       return ReadDelta(request, dataset->log, dataset->name, dataset->stored->metadata.schema,
                        &declared);
     }
     if (!resolution_.Try(*dataset)) {
       if (resolution_.left_out_.contains(dataset))
         throw Error(kInputLeftOut, "{} is", dataset->label);
-      throw Error(dataset->waits ? kInputPending : kInputFailed, "{} is not resolved",
+      throw Error(dataset->run.waits ? kInputPending : kInputFailed, "{} is not resolved",
                   dataset->label);
     }
-    return ReadDelta(request, dataset->log, dataset->name, dataset->planned.metadata.schema,
+    return ReadDelta(request, dataset->log, dataset->name, dataset->plan.table.metadata.schema,
                      &declared);
   }
 
@@ -222,7 +222,7 @@ class Resolution::Environment final : public WarehouseEnvironment, public Action
       const auto* read =
           scan ? dynamic_cast<const connectors::DeltaSource*>(scan->source.get()) : nullptr;
       for (const Dataset* input : reader_.inputs) {
-        if (!read || input->log != read->spec().log || (input->stored && !input->is_stale))
+        if (!read || input->log != read->spec().log || (input->stored && !input->run.is_stale))
           continue;
         throw Error(kInputPending, "{} is not up to date yet", input->label);
       }
@@ -232,8 +232,8 @@ class Resolution::Environment final : public WarehouseEnvironment, public Action
  private:
   std::optional<PlannedQuarantine> QueriesInto(const sql::Name& name) const {
     const Dataset* table = resolution_.graph_.Find(name, scope());
-    if (!table || table->planned.root.empty()) return std::nullopt;
-    PlannedQuarantine planned{table->planned.metadata.properties, table->reset};
+    if (!table || table->plan.table.root.empty()) return std::nullopt;
+    PlannedQuarantine planned{table->plan.table.metadata.properties, table->refresh.is_full};
     for (const Flow* flow : table->flows) planned.queries.push_back(flow->query.schema);
     return planned;
   }
@@ -308,7 +308,7 @@ void Resolution::ResolveTable(Dataset& table) {
     flow.query = series ? series->query()
                         : plan::ResolveQuery(*flow.definition.query(environment), environment);
     if (clauses) {
-      flow.changes.emplace(*clauses, flow.query, environment, series);
+      flow.kind.emplace<CdcFlow>(*clauses, flow.query, environment, series);
     }
     CheckFlowKind(flow);
   });

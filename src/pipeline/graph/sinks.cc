@@ -41,23 +41,24 @@ delta::LogPtr DeltaTableOf(Dataset& sink, Graph& graph) {
                 "a sink cannot write to {}, which is a view or a pipeline's table", full.ToString())
         .Hint("name another table, or give the flow that table as its target");
   }
-  if (!existing) sink.new_relation = {.name = full, .location = path ? scope.Locate(*path) : ""};
-  return graph.warehouse.LogOf(existing ? *existing : *sink.new_relation);
+  if (!existing)
+    sink.ledger.new_relation = {.name = full, .location = path ? scope.Locate(*path) : ""};
+  return graph.warehouse.LogOf(existing ? *existing : *sink.ledger.new_relation);
 }
 
 void KeepTable(Dataset& sink, const Schema& queried) {
-  const std::vector<std::string> partitions = sink.wanted.partition_columns;
-  sink.wanted = delta::DefinitionOf(*sink.stored);
+  const std::vector<std::string> partitions = sink.plan.wanted.partition_columns;
+  sink.plan.wanted = delta::DefinitionOf(*sink.stored);
   if (!partitions.empty() &&
-      !std::ranges::equal(partitions, sink.wanted.partition_columns, EqualsIgnoreCase)) {
+      !std::ranges::equal(partitions, sink.plan.wanted.partition_columns, EqualsIgnoreCase)) {
     throw Error("CANNOT_UPDATE_PARTITION_COLUMNS", "the table is partitioned by ({}), not by ({})",
-                JoinText(sink.wanted.partition_columns, ", "), JoinText(partitions, ", "));
+                JoinText(sink.plan.wanted.partition_columns, ", "), JoinText(partitions, ", "));
   }
   if (MergesSchema(sink.definition.sink.options, sink.definition.scope.configuration)) {
-    Evolve(sink.wanted, queried);
-    sink.redefinition = delta::Define(sink.stored.get(), sink.wanted);
+    Evolve(sink.plan.wanted, queried);
+    sink.plan.redefinition = delta::Define(sink.stored.get(), sink.plan.wanted);
   }
-  CheckTakes(sink.wanted.schema, queried);
+  CheckTakes(sink.plan.wanted.schema, queried);
 }
 
 }  // namespace
@@ -69,50 +70,52 @@ void LocateSink(Dataset& sink, Graph& graph) {
         .Hint("use delta or kafka");
   }
   const Project& project = graph.project;
-  sink.ledger = graph.warehouse.LogAt(
+  sink.ledger.log = graph.warehouse.LogAt(
       project.standalone_folder.empty()
           ? PathUnder(graph.warehouse.PipelineFolder(project.name) + "/sinks", sink.name)
           : project.standalone_folder + "/ledger");
-  if (const delta::SnapshotPtr ledger = sink.ledger->Find()) {
-    sink.ledger_id = ledger->metadata.id;
+  if (const delta::SnapshotPtr ledger = sink.ledger.log->Find()) {
+    sink.ledger.id = ledger->metadata.id;
     sink.generation = ledger->VersionOf(kGenerationApp).value_or(0);
   }
-  sink.log = written.format == "delta" ? DeltaTableOf(sink, graph) : sink.ledger;
-  if (sink.log != sink.ledger) RefuseUnderStream(graph.warehouse, sink.log->root(), "stream into");
+  sink.log = written.format == "delta" ? DeltaTableOf(sink, graph) : sink.ledger.log;
+  if (sink.log != sink.ledger.log)
+    RefuseUnderStream(graph.warehouse, sink.log->root(), "stream into");
   // Files that a cut-off DROP left are not the table's.
-  if (!sink.new_relation || !sink.new_relation->location.empty()) sink.stored = sink.log->Find();
+  if (!sink.ledger.new_relation || !sink.ledger.new_relation->location.empty())
+    sink.stored = sink.log->Find();
 }
 
 void PlanDeltaSink(Dataset& sink, const Schema& queried) {
   CheckWriteOptions(sink.definition.sink.options, /*of_stream=*/true);
-  sink.wanted = {queried};
+  sink.plan.wanted = {queried};
   if (const auto partitions = sink.definition.sink.options.Get("partitionBy")) {
     for (const std::string& name : SplitText(*partitions, ','))
-      sink.wanted.partition_columns.emplace_back(Trim(name));
+      sink.plan.wanted.partition_columns.emplace_back(Trim(name));
   }
   if (sink.stored) {
     KeepTable(sink, queried);
   } else {
-    AddDefaultProperties(sink.wanted.properties, sink.definition.scope.configuration);
-    sink.redefinition = delta::Define(nullptr, sink.wanted);
+    AddDefaultProperties(sink.plan.wanted.properties, sink.definition.scope.configuration);
+    sink.plan.redefinition = delta::Define(nullptr, sink.plan.wanted);
   }
-  sink.planned = delta::Redefined(sink.stored.get(), sink.log->root(), sink.redefinition);
-  delta::CheckWritable(sink.planned);
+  sink.plan.table = delta::Redefined(sink.stored.get(), sink.log->root(), sink.plan.redefinition);
+  delta::CheckWritable(sink.plan.table);
 }
 
 void BindOutsideSink(Flow& flow) {
   const DatasetDefinition& definition = flow.target.definition;
-  if (definition.sink.open) flow.open_sink = definition.sink.open(flow.query.schema);
+  dataflow::SinkOpener& open = flow.kind.emplace<SinkFlow>().open;
+  if (definition.sink.open) open = definition.sink.open(flow.query.schema);
   if (definition.sink.format != "kafka") return;
   const Settings settings = Settings::From(flow.definition.scope.configuration);
   Options options{{"timeZone", settings.zone.name()}};
   if (!settings.ignore_null_fields) options.Set("ignoreNullFields", "false");
   options.SetAll(definition.sink.options);
   storage::FileSystem& files = flow.target.log->engine().files();
-  flow.open_sink =
-      connectors::KafkaSink(options, flow.query.schema, [&files, &definition](const auto& path) {
-        return files.ReadAll(definition.scope.Locate(path));
-      });
+  open = connectors::KafkaSink(options, flow.query.schema, [&files, &definition](const auto& path) {
+    return files.ReadAll(definition.scope.Locate(path));
+  });
 }
 
 }  // namespace headrace::pipeline

@@ -18,7 +18,8 @@ using warehouse::HoldsForAllRows;
 int64_t GivenCharLength(const Dataset& table, const std::string& column) {
   std::set<int64_t> lengths;
   for (const Flow* flow : table.flows) {
-    const Schema given = flow->changes ? flow->changes->TargetColumns() : flow->query.schema;
+    const Schema given =
+        flow->As<CdcFlow>() ? flow->As<CdcFlow>()->TargetColumns() : flow->query.schema;
     if (const auto at = FindField(given, column))
       lengths.insert(StringSizes::CharLength(given[*at].metadata));
   }
@@ -33,7 +34,7 @@ bool HasDeclaredType(const Dataset& table, const std::string& column) {
 
 bool IsKey(const Dataset& table, const std::string& column) {
   return std::ranges::any_of(table.flows, [&](const Flow* flow) {
-    return flow->changes && std::ranges::count(flow->changes->keys, Lower(column)) > 0;
+    return flow->As<CdcFlow>() && std::ranges::count(flow->As<CdcFlow>()->keys, Lower(column)) > 0;
   });
 }
 
@@ -81,7 +82,7 @@ void KeepLengths(const Dataset& table, Field& field, const Field& stored,
 void PlanCharColumns(Dataset& table) {
   const bool pads =
       table.kind == Dataset::Kind::kMaterializedView || std::ranges::all_of(table.flows, IsAppend);
-  for (Field& field : table.wanted.schema) {
+  for (Field& field : table.plan.wanted.schema) {
     const int64_t given = GivenCharLength(table, field.name);
     if (given >= 0 && field.type.Is(TypeId::kString) && !HasDeclaredType(table, field.name))
       StringSizes{StringSizes::Kind::kChar, given}.WriteTo(field);
@@ -92,9 +93,9 @@ void PlanCharColumns(Dataset& table) {
 }
 
 void KeepStoredLengths(Dataset& table, plan::Environment& environment) {
-  if (!table.stored || table.reset || table.stored->files.empty()) return;
+  if (!table.stored || table.refresh.is_full || table.stored->files.empty()) return;
   const Schema& stored = table.stored->metadata.schema;
-  for (Field& field : table.wanted.schema) {
+  for (Field& field : table.plan.wanted.schema) {
     if (const auto at = FindField(stored, field.name))
       KeepLengths(table, field, stored[*at], environment);
   }

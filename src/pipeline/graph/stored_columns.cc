@@ -28,7 +28,7 @@ bool IsUnwritten(const Dataset& table) {
 }
 
 void AllowWidening(Dataset& table) {
-  Options& properties = table.wanted.properties;
+  Options& properties = table.plan.wanted.properties;
   const bool allows =
       table.definition.scope.configuration.Bool("pipelines.enableTypeWidening", false) ||
       (table.stored && table.stored->metadata.properties.Bool(delta::kTypeWidening, false));
@@ -37,7 +37,8 @@ void AllowWidening(Dataset& table) {
 
 void CheckTypes(const Dataset& table, const Schema& written) {
   using Kind = SchemaChange::Kind;
-  for (const auto& [kind, path, stored, given] : CompareSchemas(table.wanted.schema, written)) {
+  for (const auto& [kind, path, stored, given] :
+       CompareSchemas(table.plan.wanted.schema, written)) {
     if (kind == Kind::kDropped || Widens(given.type, stored.type)) continue;
     throw Error("DELTA_FAILED_TO_MERGE_FIELDS", "{}: `{}` is stored as {} and cannot take {}",
                 table.label, path, stored.type.ToSql(), given.type.ToSql())
@@ -72,9 +73,9 @@ Schema ActiveColumns(const delta::Metadata& table) {
 
 void KeepStored(Dataset& table) {
   AllowWidening(table);
-  if (!table.stored || table.reset || IsUnwritten(table)) return;
+  if (!table.stored || table.refresh.is_full || IsUnwritten(table)) return;
   const delta::Metadata& stored = table.stored->metadata;
-  delta::Definition& wanted = table.wanted;
+  delta::Definition& wanted = table.plan.wanted;
   if (!std::ranges::equal(stored.partition_columns, wanted.partition_columns, EqualsIgnoreCase)) {
     throw Error("CANNOT_UPDATE_PARTITION_COLUMNS", "{} is partitioned by ({}), not by ({})",
                 table.label, JoinText(stored.partition_columns, ", "),

@@ -8,7 +8,8 @@ namespace headrace::pipeline {
 inline constexpr const char* kIngestedFrom = "pipelines.ingestion.source";
 
 /// A streaming table keeps its rows, and so its columns and its partitioning: this makes
-/// `table.wanted` agree with them. The columns that no flow writes any more are marked inactive.
+/// `table.plan.wanted` agree with them. The columns that no flow writes any more are marked
+/// inactive.
 void KeepStored(Dataset& table);
 
 /// The table's columns, less the inactive ones.

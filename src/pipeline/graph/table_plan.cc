@@ -11,6 +11,7 @@
 #include "pipeline/graph/sized_columns.h"
 #include "pipeline/graph/stored_columns.h"
 #include "types/merge.h"
+#include "warehouse/alterations.h"
 #include "warehouse/generation.h"
 #include "warehouse/policies.h"
 #include "warehouse/quarantine_log.h"
@@ -36,7 +37,8 @@ using warehouse::WarehouseEnvironment;
 using Kind = Dataset::Kind;
 
 Schema ColumnsOf(const Flow& flow) {
-  return StorableSchema(flow.changes ? flow.changes->TargetColumns() : flow.query.schema);
+  return StorableSchema(flow.As<CdcFlow>() ? flow.As<CdcFlow>()->TargetColumns()
+                                           : flow.query.schema);
 }
 
 /// The columns of all the flows together, each in the widest type that one gives it.
@@ -59,26 +61,28 @@ Schema QueriedSchema(const Dataset& table) {
 }
 
 DataType SequenceType(const Dataset& table) {
-  const Schema& schema = table.planned.metadata.schema;
+  const Schema& schema = table.plan.table.metadata.schema;
   const auto start = FindField(schema, kStartColumn);
-  if (start && table.flows[0]->changes->written.storage == sql::ChangeCapture::Storage::kScdType2) {
+  if (start &&
+      table.flows[0]->As<CdcFlow>()->written.storage == sql::ChangeCapture::Storage::kScdType2) {
     return AsNullable(schema[*start].type);
   }
-  DataType type = table.flows[0]->changes->sequence->type;
+  DataType type = table.flows[0]->As<CdcFlow>()->sequence->type;
   for (const Flow* flow : table.flows) {
-    if (Widens(type, flow->changes->sequence->type)) type = flow->changes->sequence->type;
+    if (Widens(type, flow->As<CdcFlow>()->sequence->type))
+      type = flow->As<CdcFlow>()->sequence->type;
   }
   return type;
 }
 
 /// The rows that a CDC flow writes to its target.
 plan::ResolvedQuery BindChanges(Flow& flow, const Settings& settings) {
-  ChangePlan& changes = *flow.changes;
-  changes.Bind(flow.target.planned.metadata.schema, SequenceType(flow.target), settings);
+  auto& changes = std::get<CdcFlow>(flow.kind);
+  changes.Bind(flow.target.plan.table.metadata.schema, SequenceType(flow.target), settings);
   const Flow& first = *flow.target.flows[0];
-  if (changes.signature != first.changes->signature) {
+  if (changes.signature != first.As<CdcFlow>()->signature) {
     throw Error("AUTOCDC_INVALID_FLOW", "the flow {} has {}, and {} into the same table has {}",
-                flow.label, changes.signature, first.label, first.changes->signature);
+                flow.label, changes.signature, first.label, first.As<CdcFlow>()->signature);
   }
   Schema schema = changes.payload;
   for (const char* name : {kStartColumn, kEndColumn}) {
@@ -87,10 +91,10 @@ plan::ResolvedQuery BindChanges(Flow& flow, const Settings& settings) {
   return {ScanOf(schema, nullptr), schema};
 }
 
-std::optional<ReplaceRule> ReplaceRuleOf(const Flow& flow, plan::Environment& environment) {
-  const Schema& schema = flow.target.planned.metadata.schema;
+std::optional<ReplaceFlow> ReplaceFlowOf(const Flow& flow, plan::Environment& environment) {
+  const Schema& schema = flow.target.plan.table.metadata.schema;
   const plan::ResolvedQuery row{ScanOf(schema, nullptr), schema};
-  ReplaceRule rule{row.rel->output};
+  ReplaceFlow rule{row.rel->output};
   if (const auto* where = std::get_if<sql::ReplaceWhere>(&flow.definition.mode)) {
     rule.condition = plan::ResolveCondition(*where->condition, row, environment, {"REPLACE WHERE"});
     return rule;
@@ -126,13 +130,14 @@ void BindFlow(Flow& flow, plan::Environment& environment) {
   if (const auto& rules = table.definition.table.expectations; !rules.empty()) {
     flow.gate = flow.quality.Gate(table.FullName(), rules, flow.query, environment);
   }
-  if ((flow.changes || table.flows.size() > 1) && delta::HasIdentities(table.wanted.schema)) {
+  if ((flow.As<CdcFlow>() || table.flows.size() > 1) &&
+      delta::HasIdentities(table.plan.wanted.schema)) {
     throw Unsupported("an identity column in a table with AUTO CDC or with several flows");
   }
-  flow.replaces = ReplaceRuleOf(flow, environment);
-  if (HasQuarantine(table.wanted.properties) || table.replays) CheckQuarantine(flow);
-  flow.rules.emplace(flow.changes ? BindChanges(flow, environment.settings()) : flow.query,
-                     table.planned.metadata, environment);
+  if (auto rule = ReplaceFlowOf(flow, environment)) flow.kind = *std::move(rule);
+  if (HasQuarantine(table.plan.wanted.properties) || table.refresh.replays) CheckQuarantine(flow);
+  flow.rules.emplace(flow.As<CdcFlow>() ? BindChanges(flow, environment.settings()) : flow.query,
+                     table.plan.table.metadata, environment);
 }
 
 void PlanTable(Dataset& table, const Graph& graph) {
@@ -148,9 +153,9 @@ void PlanTable(Dataset& table, const Graph& graph) {
                 table.log->root());
   }
   const bool declared = DeclaresSchema(written);
-  table.wanted = DeltaDefinition(written, declared ? Schema() : QueriedSchema(table));
-  AddDefaultProperties(table.wanted.properties, table.definition.scope.configuration,
-                       table.reset ? nullptr : table.stored.get());
+  table.plan.wanted = DeltaDefinition(written, declared ? Schema() : QueriedSchema(table));
+  AddDefaultProperties(table.plan.wanted.properties, table.definition.scope.configuration,
+                       table.refresh.is_full ? nullptr : table.stored.get());
   for (size_t i = 0; !declared && i < written.columns.size(); ++i) {
     if (table.flows.size() > 1)
       throw Error("DELTA_MISSING_COLUMNS", "each column of {} needs a type", table.label);
@@ -160,14 +165,16 @@ void PlanTable(Dataset& table, const Graph& graph) {
   const Scope& scope = table.definition.scope;
   if (table.kind == Kind::kStreamingTable) {
     KeepStored(table);
+    if (table.stored) warehouse::KeepAlterations(*table.stored, table.plan.wanted, table.label);
     WarehouseEnvironment environment(graph.warehouse, scope);
     KeepStoredLengths(table, environment);
   }
-  CheckPolicies(DeclaredPolicies(written, scope.defaults), table.wanted.schema,
+  CheckPolicies(DeclaredPolicies(written, scope.defaults), table.plan.wanted.schema,
                 {graph.warehouse, scope});
-  table.redefinition = delta::Define(table.stored.get(), table.wanted);
-  table.planned = delta::Redefined(table.stored.get(), table.log->root(), table.redefinition);
-  delta::CheckWritable(table.planned);
+  table.plan.redefinition = delta::Define(table.stored.get(), table.plan.wanted);
+  table.plan.table =
+      delta::Redefined(table.stored.get(), table.log->root(), table.plan.redefinition);
+  delta::CheckWritable(table.plan.table);
 }
 
 }  // namespace headrace::pipeline

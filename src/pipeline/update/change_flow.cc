@@ -1,3 +1,5 @@
+#include "pipeline/update/change_flow.h"
+
 #include <algorithm>
 #include <numeric>
 
@@ -14,7 +16,6 @@
 #include "incremental/changes/helper_tables.h"
 #include "incremental/changes/narrowing.h"
 #include "incremental/changes/plans.h"
-#include "pipeline/update/flow_run.h"
 #include "pipeline/update/kept_events.h"
 #include "warehouse/positioned_rows.h"
 
@@ -66,7 +67,7 @@ class Epoch {
   Epoch(FlowRun& run, kernel::RunContext context)
       : run_(run),
         context_(std::move(context)),
-        plan_(*run.flow.changes),
+        plan_(*run.flow.As<CdcFlow>()),
         layout_(plan_),
         runner_{run.engine(), run.stop},
         table_(run.flow.target.log->Latest()),
@@ -106,13 +107,13 @@ class Epoch {
     search.Wait();
     for (const Kind kind : {Kind::kPlain, Kind::kUpdate})
       Write(merged.effects[static_cast<size_t>(kind)], kind, candidates, changes);
-    run_.CountDeleted(changes.removed_rows(Kind::kPlain));
+    run_.tally.SetDeleted(changes.removed_rows(Kind::kPlain));
     changes.AllowDeletionVectors();
     delta::Transaction transaction = changes.Finish("MERGE", run_.stop);
     keeping.Wait();
     transaction.actions.apps = naming.actions.apps;
     run_.Commit({}, std::move(transaction));
-    run_.flow.target.reconciled_version = run_.checkpoint.table()->version;
+    run_.flow.target.run.reconciled_version = run_.checkpoint.table()->version;
     helpers_.CollectGarbage();
     return true;
   }
@@ -365,9 +366,9 @@ class Epoch {
 
 void ApplyChanges(FlowRun& run, const kernel::RunContext& context) {
   // Each flow into the target builds on the events that the others have kept.
-  const std::lock_guard lock(*run.flow.target.turn);
+  const std::lock_guard lock(*run.flow.target.run.write_mutex);
   for (bool more = true; more;) {
-    more = Epoch(run, context).Apply() && run.flow.changes->snapshots;
+    more = Epoch(run, context).Apply() && run.flow.As<CdcFlow>()->snapshots;
   }
 }
 

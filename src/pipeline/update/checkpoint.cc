@@ -5,6 +5,7 @@
 
 #include "dataflow/plan/lineage.h"
 #include "delta/row_difference.h"
+#include "kernel/fingerprint.h"
 #include "warehouse/generation.h"
 
 namespace headrace::pipeline {
@@ -28,7 +29,7 @@ Manifest Read(const Flow& flow, int64_t number) {
   } catch (Error& error) {
     if (!error.Is(kCheckpointUnreadable)) throw;
     const Dataset& table = flow.target;
-    const char* cause = table.ledger && !table.IsOutside()
+    const char* cause = table.ledger.log && !table.IsOutside()
                             ? "a sink cannot go back to a table that it has left; else "
                             : "";
     throw error.Hint(
@@ -144,14 +145,14 @@ std::optional<Manifest> StoredManifest(const Flow& flow) {
 
 std::string QueryDigest(const Flow& flow) {
   const kernel::RelPtr& query = flow.query.rel;
-  return dataflow::Digest(Explain(flow.gate ? *MakeFilter(query, flow.gate) : *query) +
+  return dataflow::Digest(kernel::Fingerprint(flow.gate ? *MakeFilter(query, flow.gate) : *query) +
                           JoinText(FieldNames(flow.query.schema), "\n"));
 }
 
 std::vector<StoredFlow> StoredFlows(const Dataset& table) {
   std::vector<StoredFlow> flows;
   if (!table.stored) return flows;
-  const int64_t generation = table.generation - table.reset;
+  const int64_t generation = table.generation - table.refresh.is_full;
   const std::string prefix = AppIdPrefix(table, generation);
   for (const auto& [id, app] : table.stored->apps) {
     if (!id.starts_with(prefix)) continue;
@@ -165,7 +166,7 @@ std::vector<StoredFlow> StoredFlows(const Dataset& table) {
 bool IsEdited(const Dataset& table, const std::vector<StoredFlow>& flows) {
   const auto said = [](const StoredFlow& flow) { return flow.manifest.is_table_edited; };
   return std::ranges::count(flows, std::optional(true), said) > 0 ||
-         HasEdit(table, table.generation - table.reset, -1, table.stored->version,
+         HasEdit(table, table.generation - table.refresh.is_full, -1, table.stored->version,
                  std::ranges::count(flows, std::optional<bool>(), said) == 0);
 }
 

@@ -1,16 +1,18 @@
 #include "pipeline/update/continuous.h"
 
 #include <algorithm>
-#include <thread>
 
 #include "base/backoff.h"
 #include "base/cancel.h"
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/scheduler.h"
 #include "connectors/notifier.h"
 #include "pipeline/update/kept_events.h"
 #include "pipeline/update/scheduler.h"
 #include "pipeline/update/schema_changes.h"
+#include "pipeline/update/sink_flow.h"
+#include "pipeline/update/table_flow.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -24,7 +26,7 @@ constexpr microseconds kPeriod = 1s;
 constexpr microseconds kRealTimePeriod = 250ms;
 /// For a query whose result may change though no input shows a new version.
 constexpr microseconds kBlindPeriod = 1min;
-constexpr microseconds kTidyPeriod = 10s;
+constexpr microseconds kCleanUpPeriod = 10s;
 /// A flow that finds nothing to do rests this many times as long as it looked, within limits.
 constexpr int kRestPerLook = 200;
 constexpr microseconds kRestMin = 20ms;
@@ -32,10 +34,8 @@ constexpr microseconds kRestMax = 5s;
 
 /// Whether compaction, which removes files, cannot conflict with the table's flows.
 bool OnlyGrows(const Dataset& table) {
-  return table.kind != Dataset::Kind::kMaterializedView &&
-         std::ranges::none_of(table.flows, [](const Flow* flow) {
-           return flow->changes || flow->replaces || flow->overwrites;
-         });
+  return std::ranges::all_of(
+      table.flows, [](const Flow* flow) { return flow->As<AppendFlow>() || flow->As<SinkFlow>(); });
 }
 
 /// One for each source; empty where it has none.
@@ -54,35 +54,37 @@ class Listening {
   Listening(const kernel::Rel& query, const std::function<void()>& listener) {
     ForEachRel(query, [&](const kernel::Rel& rel) {
       const auto* scan = rel.As<kernel::Scan>();
-      const auto* ringer =
+      const auto* notifying =
           scan ? dynamic_cast<const connectors::NotifyingSource*>(scan->source.get()) : nullptr;
-      if (ringer) bells_.emplace_back(ringer->notifier)->SetListener(listener);
+      if (notifying) notifiers_.emplace_back(notifying->notifier)->SetListener(listener);
     });
   }
   ~Listening() {
-    for (const auto& notifier : bells_) notifier->SetListener(nullptr);
+    for (const auto& notifier : notifiers_) notifier->SetListener(nullptr);
   }
   Listening(const Listening&) = delete;
 
  private:
-  std::vector<std::shared_ptr<connectors::Notifier>> bells_;
+  std::vector<std::shared_ptr<connectors::Notifier>> notifiers_;
 };
 
 }  // namespace
 
-Continuous::Continuous(const Shared& shared, AutoVacuum& vacuum, const std::vector<Flow*>& flows)
+Continuous::Continuous(const Shared& shared, AutoVacuum& vacuum,
+                       const std::shared_ptr<Graph>& graph, const std::vector<Flow*>& flows)
     : shared_(shared), vacuum_(vacuum) {
   for (const Flow* flow : flows) {
-    tables_[flow->target.name].plan = &flow->target;
+    tables_[flow->target.name].dataset = {graph, &flow->target};
     states_[flow->name];
   }
 }
 
 void Continuous::Run(const Visit& visit, const Replan& replan, const std::stop_token& stop) {
   const std::stop_callback forward(stop, [&] { Stop(); });
-  std::vector<std::jthread> threads;
-  for (auto& [name, table] : tables_) threads.emplace_back([&] { Keep(table, visit, replan); });
-  KeepHouse();
+  std::vector<BackgroundTask> tasks;
+  for (auto& [name, table] : tables_)
+    tasks.emplace_back([&] { FollowTable(table, visit, replan); }, BackgroundTask::Kind::kWaits);
+  RunMaintenance();
 }
 
 // A join with a table that is still empty would lose rows for good.
@@ -95,28 +97,27 @@ void Continuous::AwaitUpstream(const Flow& flow) {
   });
 }
 
-void Continuous::Keep(Table& table, const Visit& visit, const Replan& replan) {
-  const auto follow = [&](Flow* flow) {
-    AwaitUpstream(*flow);
-    visit(*flow);
-  };
+void Continuous::FollowTable(Table& table, const Visit& visit, const Replan& replan) {
   while (true) {
     {
       const std::stop_callback forward(stop_.get_token(), [&] { table.stop.request_stop(); });
-      std::vector<std::jthread> others;
-      for (Flow* flow : std::span(table.plan->flows).subspan(1)) others.emplace_back(follow, flow);
-      follow(table.plan->flows[0]);
+      const std::vector<Flow*>& flows = table.dataset->flows;
+      ConcurrentFor(flows.size(), flows.size(), [&](size_t i) {
+        AwaitUpstream(*flows[i]);
+        visit(*flows[i]);
+      });
     }
     if (stop_.stop_requested() || !table.stop.stop_requested()) return;
-    const std::lock_guard no_compaction(*table.plan->turn);
-    Dataset* plan = replan(*table.plan);
-    if (!plan) return Stop();
+    const std::shared_ptr<Dataset> old = table.dataset;
+    const std::lock_guard no_compaction(*old->run.write_mutex);
+    std::shared_ptr<Dataset> replanned = replan(*old);
+    if (!replanned) return Stop();
     const std::lock_guard lock(mutex_);
-    table = {plan};
+    table = {std::move(replanned)};
   }
 }
 
-void Continuous::KeepHouse() {
+void Continuous::RunMaintenance() {
   std::map<catalog::TableName, int64_t> compacted_at;
   const std::stop_token stop = stop_.get_token();
   while (SleepFor(2500ms, stop)) {
@@ -124,7 +125,7 @@ void Continuous::KeepHouse() {
     std::vector<Table> grown;
     for (const auto& [name, table] : tables_) {
       int64_t commits = 0;
-      for (const Flow* flow : table.plan->flows) commits += states_.at(flow->name).commits;
+      for (const Flow* flow : table.dataset->flows) commits += states_.at(flow->name).commits;
       if (std::exchange(compacted_at[name], commits) != commits) grown.push_back(table);
     }
     lock.unlock();
@@ -134,8 +135,8 @@ void Continuous::KeepHouse() {
       if (!grown.empty() && shared_.project.standalone_folder.empty())
         vacuum_.RunIfDue(*shared_.warehouse.EventLogOf(shared_.project.name), stop);
       for (const Table& table : grown) {
-        if (OnlyGrows(*table.plan) && !shared_.project.remote)
-          KeepCompact(*table.plan, table.stop.get_token());
+        if (OnlyGrows(*table.dataset) && !shared_.project.remote)
+          KeepCompact(*table.dataset, table.stop.get_token());
       }
     } catch (...) {
       if (Error error = CurrentError(); !error.Is(kCanceled))
@@ -156,12 +157,12 @@ void Continuous::Stepped(const Flow& flow, bool committed) {
   if (++state.steps == 1 || committed) changed_.notify_all();
 }
 
-void Continuous::TidyIfDue(FlowRun& run) {
-  Clock::time_point& tidied = states_.at(run.flow.name).tidied;
-  if (Clock::now() - tidied < kTidyPeriod) return;
+void Continuous::CleanUpIfDue(FlowRun& run) {
+  Clock::time_point& cleaned_up = states_.at(run.flow.name).cleaned_up;
+  if (Clock::now() - cleaned_up < kCleanUpPeriod) return;
   if (!OnlyGrows(run.flow.target) && !run.remote) KeepCompact(run.flow.target, run.stop);
   run.checkpoint.CollectGarbage();
-  tidied = Clock::now();
+  cleaned_up = Clock::now();
 }
 
 void Continuous::Repeat(const Flow& flow, const std::function<bool()>& step) {
@@ -178,15 +179,15 @@ void Continuous::Repeat(const Flow& flow, const std::function<bool()>& step) {
       commits += states_.contains(other->name) ? states_.at(other->name).commits : 0;
     return commits;
   };
-  bool has_rung = false;
+  bool is_notified = false;
   const Listening listening(*flow.query.rel, [&] {
     const std::lock_guard lock(mutex_);
-    if (!std::exchange(has_rung, true)) changed_.notify_all();
+    if (!std::exchange(is_notified, true)) changed_.notify_all();
   });
   std::unique_lock lock(mutex_);
   while (!token(flow).stop_requested()) {
     const int64_t seen = commits_upstream();
-    has_rung = false;
+    is_notified = false;
     lock.unlock();
     const Clock::time_point start = Clock::now();
     flow.access.Recheck();
@@ -197,7 +198,7 @@ void Continuous::Repeat(const Flow& flow, const std::function<bool()>& step) {
     const auto rest = std::clamp<Clock::duration>((end - start) * kRestPerLook, kRestMin, rest_max);
     lock.lock();
     changed_.wait_until(lock, token(flow), std::max(start + period, worked ? end : end + rest),
-                        [&] { return !is_timed && (has_rung || commits_upstream() != seen); });
+                        [&] { return !is_timed && (is_notified || commits_upstream() != seen); });
   }
 }
 
@@ -206,7 +207,7 @@ bool Continuous::FollowInRealTime(Flow& flow) {
   WhileAllowed(flow.access, token(flow), [&](const std::stop_token& stop) {
     FlowRun run(flow, shared_, stop);
     has_run = RunInRealTime(run, [&] {
-      TidyIfDue(run);
+      CleanUpIfDue(run);
       Stepped(flow, true);
     });
   });
@@ -214,7 +215,8 @@ bool Continuous::FollowInRealTime(Flow& flow) {
 }
 
 void Continuous::FollowStream(Flow& flow) {
-  if (flow.trigger.real_time && flow.open_sink && FollowInRealTime(flow)) return;
+  const auto* sink = flow.As<SinkFlow>();
+  if (flow.trigger.real_time && sink && sink->open && FollowInRealTime(flow)) return;
   FlowRun run(flow, shared_, token(flow));
   const bool is_standalone = !shared_.project.standalone_folder.empty();
   Repeat(flow, [&] {
@@ -225,19 +227,19 @@ void Continuous::FollowStream(Flow& flow) {
       if (is_standalone) shared_.events.Add(StreamIdleEvent(flow, micros));
       return false;
     }
-    TidyIfDue(run);
-    while (drains && RunNextEpoch(run, /*look=*/false)) TidyIfDue(run);
+    CleanUpIfDue(run);
+    while (drains && RunNextEpoch(run, /*look=*/false)) CleanUpIfDue(run);
     return true;
   });
 }
 
 void Continuous::FollowBatch(Flow& flow) {
   const bool is_repeatable =
-      IsRepeatable(*flow.query.rel) && !(flow.changes && flow.changes->snapshots);
+      IsRepeatable(*flow.query.rel) && !(flow.As<CdcFlow>() && flow.As<CdcFlow>()->snapshots);
   std::optional<std::vector<std::string>> last;
   Clock::time_point ran;
   Repeat(flow, [&] {
-    if (flow.changes) FollowStatements(flow, token(flow));
+    if (flow.As<CdcFlow>()) FollowStatements(flow, token(flow));
     std::vector<std::string> versions = InputVersions(*flow.query.rel);
     const bool is_blind = !is_repeatable || std::ranges::count(versions, "") > 0;
     const bool is_due = flow.trigger.interval || Clock::now() - ran >= kBlindPeriod;
@@ -245,7 +247,7 @@ void Continuous::FollowBatch(Flow& flow) {
     CheckTablesUnchanged(flow);
     FlowRun run(flow, shared_, token(flow));
     CatchUp(run);
-    TidyIfDue(run);
+    CleanUpIfDue(run);
     last = std::move(versions);
     ran = Clock::now();
     return true;

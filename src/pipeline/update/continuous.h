@@ -10,13 +10,15 @@
 
 namespace headrace::pipeline {
 
-/// Keeps flows up to date, each on a thread of its own.
+/// Keeps flows up to date, each in a task of its own.
 class Continuous {
  public:
-  Continuous(const Shared& shared, AutoVacuum& vacuum, const std::vector<Flow*>& flows);
+  Continuous(const Shared& shared, AutoVacuum& vacuum, const std::shared_ptr<Graph>& graph,
+             const std::vector<Flow*>& flows);
 
   using Visit = std::function<void(Flow&)>;
-  using Replan = std::function<Dataset*(const Dataset&)>;
+  /// The result keeps its graph alive.
+  using Replan = std::function<std::shared_ptr<Dataset>(const Dataset&)>;
 
   /// Calls `visit` for each flow, once those upstream of it have caught up or the pass has stopped.
   /// Returns when `stop` or Stop has made all the calls return. Neither function may throw.
@@ -40,15 +42,15 @@ class Continuous {
   struct State {
     int64_t steps = 0;
     int64_t commits = 0;
-    Clock::time_point tidied = Clock::now();
+    Clock::time_point cleaned_up = Clock::now();
   };
 
   struct Table {
-    Dataset* plan = nullptr;
+    std::shared_ptr<Dataset> dataset;
     std::stop_source stop;
   };
 
-  void Keep(Table& table, const Visit& visit, const Replan& replan);
+  void FollowTable(Table& table, const Visit& visit, const Replan& replan);
   void AwaitUpstream(const Flow& flow);
   /// Returns false at once if a source cannot be read so.
   bool FollowInRealTime(Flow& flow);
@@ -57,8 +59,8 @@ class Continuous {
   /// Calls `step` until the stop, at the flow's pace. It says whether it found work.
   void Repeat(const Flow& flow, const std::function<bool()>& step);
   void Stepped(const Flow& flow, bool committed);
-  void TidyIfDue(FlowRun& run);
-  void KeepHouse();
+  void CleanUpIfDue(FlowRun& run);
+  void RunMaintenance();
 
   Shared shared_;
   AutoVacuum& vacuum_;

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/json_text.h"
 #include "base/uuid.h"
+#include "base/warning_scope.h"
 #include "delta/definition.h"
 #include "delta/new_files.h"
 #include "delta/transaction.h"
@@ -112,25 +113,37 @@ int64_t EventLog::LastWritten(const std::string& key) {
 }
 
 void EventLog::Flush() {
-  const std::lock_guard lock(mutex_);
+  const std::lock_guard writing(write_mutex_);
+  std::unique_lock lock(mutex_);
   flushed_ = std::chrono::steady_clock::now();
   if (waiting_.empty()) return;
+  const std::vector<Event> events = waiting_;
+  const std::map<std::string, delta::AppVersion> numbers = waiting_numbers_;
+  lock.unlock();
+  Write(events, numbers);
+  written_count_ += std::ssize(events);
+  lock.lock();
+  waiting_.erase(waiting_.begin(), waiting_.begin() + std::ssize(events));
+  for (const auto& [key, written] : numbers) {
+    if (waiting_numbers_.at(key).version == written.version) waiting_numbers_.erase(key);
+  }
+}
+
+void EventLog::Write(std::span<const Event> events,
+                     std::map<std::string, delta::AppVersion> numbers) {
   delta::Transaction transaction{log_->Find(), "WRITE"};
   // An earlier flush may have landed though it failed.
   const int64_t written =
       transaction.base ? transaction.base->VersionOf(kWriterApp).value_or(0) : 0;
-  if (const auto last = std::ranges::find(waiting_, written, &Event::time_micros);
-      last != waiting_.end()) {
-    written_count_ += last + 1 - waiting_.begin();
-    waiting_.erase(waiting_.begin(), last + 1);
-  }
-  if (waiting_.empty()) return;
+  const auto last = std::ranges::find(events, written, &Event::time_micros);
+  const int64_t landed = last == events.end() ? 0 : last + 1 - events.begin();
+  if (landed == std::ssize(events)) return;
 
   const Schema schema = EventSchema();
   if (!transaction.base) transaction.actions = delta::Define(nullptr, {schema});
   std::vector<Value::Items> rows;
-  for (const Event& event : waiting_)
-    rows.push_back(RowOf(event, written_count_ + std::ssize(rows)));
+  for (const Event& event : events.subspan(landed))
+    rows.push_back(RowOf(event, written_count_ + landed + std::ssize(rows)));
   delta::NewFiles files(
       log_->engine(), delta::Redefined(transaction.base.get(), log_->root(), transaction.actions));
   const auto sink = files.Sinks()(0);
@@ -138,11 +151,9 @@ void EventLog::Flush() {
     sink->Push(batch);
   sink->Finish();
   transaction.actions.adds = files.Take();
-  transaction.actions.apps = waiting_numbers_;
-  transaction.actions.apps[kWriterApp] = {waiting_.back().time_micros};
+  transaction.actions.apps = std::move(numbers);
+  transaction.actions.apps[kWriterApp] = {events.back().time_micros};
   delta::Commit(*log_, std::move(transaction));
-  written_count_ += std::ssize(std::exchange(waiting_, {}));
-  waiting_numbers_.clear();
 }
 
 void EventLog::Compact(const std::stop_token& stop) {
@@ -151,10 +162,15 @@ void EventLog::Compact(const std::stop_token& stop) {
 
 void EventLog::FlushIfDue() {
   const std::lock_guard lock(mutex_);
-  try {
-    if (std::chrono::steady_clock::now() - flushed_ >= kFlushInterval) Flush();
-  } catch (const Error&) {  // The events stay, for the flush that ends the update.
-  }
+  if (waiting_.empty() || std::chrono::steady_clock::now() - flushed_ < kFlushInterval ||
+      (flushing_ && !flushing_->IsDone()))
+    return;
+  const auto flush = [this] {
+    const WarningScope outlives_its_caller(nullptr);
+    Flush();
+  };
+  // A task's failure is dropped with it. Its events stay, for the next flush.
+  flushing_.emplace(flush, BackgroundTask::Kind::kWaits);
 }
 
 }  // namespace headrace::pipeline

@@ -3,9 +3,12 @@
 #include <chrono>
 #include <map>
 #include <mutex>
+#include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
+#include "base/scheduler.h"
 #include "pipeline/definition.h"
 #include "pipeline/update/event.h"
 
@@ -33,12 +36,16 @@ class EventLog {
   int64_t LastAdded(const std::string& key);
   int64_t LastWritten(const std::string& key);
 
+  /// Writes all events that have been added.
   void Flush();
-  /// Flushes if it has been a while. A failure is left to the next flush.
+  /// Starts a flush in the background if it has been a while. A failure is left to the next flush.
   void FlushIfDue();
   void Compact(const std::stop_token& stop);
 
  private:
+  /// Commits those of `events` that the log lacks.
+  void Write(std::span<const Event> events, std::map<std::string, delta::AppVersion> numbers);
+
   const Definition& definition_;
   delta::LogPtr log_;  // Null for a standalone query, which has only hooks.
   std::string pipeline_id_;
@@ -48,9 +55,14 @@ class EventLog {
   std::vector<Event> waiting_;
   std::map<std::string, delta::AppVersion> waiting_numbers_;
   std::set<size_t> warning_hashes_;
-  int64_t written_count_ = 0;
   int64_t last_micros_ = 0;
   std::chrono::steady_clock::time_point flushed_ = std::chrono::steady_clock::now();
+
+  /// Held while the log is written, and taken before `mutex_`, so that no Add waits for a commit.
+  std::mutex write_mutex_;
+  int64_t written_count_ = 0;
+  /// Under `mutex_`. It comes last, so that it ends before the other members go.
+  std::optional<BackgroundTask> flushing_;
 };
 
 }  // namespace headrace::pipeline

@@ -71,8 +71,8 @@ Event DatasetEvent(const Dataset& dataset) {
   Event event = Make("dataset_definition", fmt::format("Dataset '{}' defined.", dataset.FullName()),
                      {{"dataset_type", type},
                       {"num_flows", dataset.flows.size()},
-                      {"comment", dataset.wanted.description},
-                      {"schema", Columns(dataset.wanted.schema)}});
+                      {"comment", dataset.plan.wanted.description},
+                      {"schema", Columns(dataset.plan.wanted.schema)}});
   event.dataset = dataset.FullName();
   return event;
 }
@@ -90,7 +90,7 @@ Event FlowDefinitionEvent(const Flow& flow) {
   Json inputs = Json::array();
   for (const std::string& name : names) inputs.push_back({{"name", name}});
   const char* type = flow.target.kind == Dataset::Kind::kMaterializedView ? "COMPLETE"
-                     : flow.changes                                       ? "CHANGE"
+                     : flow.As<CdcFlow>()                                 ? "CHANGE"
                                                                           : "APPEND";
   return Of(flow, Make("flow_definition",
                        fmt::format("Flow '{}' defined as {}.", flow.name.ToString(), type),

@@ -15,31 +15,13 @@ FlowRun::FlowRun(Flow& of, const Shared& shared, std::stop_token stop_token)
       events(shared.events),
       stop(std::move(stop_token)),
       checkpoint(of, shared.events),
-      shared_(shared),
-      committed_rows_(shared.progress.Of(of.label).rows),
-      committed_dropped_(shared.progress.Of(of.label).dropped) {
-  if (HasQuarantine(of.target.wanted.properties)) quarantine.emplace(of, *checkpoint.table());
-  Discard();
+      tally(of, shared.progress),
+      shared_(shared) {
+  if (HasQuarantine(of.target.plan.wanted.properties)) quarantine.emplace(of, *checkpoint.table());
   if (const auto& engine = shared.project.remote) remote = engine->Start(*this);
 }
 
-FlowRun::~FlowRun() {
-  shared_.progress.Change(flow.label, [&](FlowReport& report) {
-    report.rows = committed_rows_;
-    report.dropped = committed_dropped_;
-  });
-}
-
-void FlowRun::Show() {
-  shared_.progress.Change(flow.label, [&](FlowReport& report) {
-    report.rows = committed_rows_ + rows_;
-    report.dropped = committed_dropped_ + flow.quality.dropped();
-  });
-}
-
-void FlowRun::Note(const std::string& note) {
-  shared_.progress.Change(flow.label, [&](FlowReport& report) { report.note = note; });
-}
+FlowRun::~FlowRun() = default;
 
 dataflow::StreamSetup FlowRun::StreamSetup() const {
   return {engine(),
@@ -50,35 +32,23 @@ dataflow::StreamSetup FlowRun::StreamSetup() const {
           shared_.warehouse.state_budget(),
           flow.trigger.takes_greatest_watermark,
           stop,
-          flow.target.keeps_state};
+          flow.target.refresh.keeps_state};
 }
 
 dataflow::StreamState FlowRun::StartOfStream() const {
   return checkpoint.last() ? checkpoint.last()->stream : dataflow::StreamState();
 }
 
-void FlowRun::Discard() {
-  rows_ = 0;
-  flow.quality.Take();
-}
-
-dataflow::Step FlowRun::Counting() {
-  return dataflow::LookStep([this](const kernel::Batch& batch) {
-    rows_ += static_cast<int64_t>(batch.rows());
-    Show();
-  });
-}
-
 kernel::SinkFactory FlowRun::IntoTable(int64_t time_micros, const kernel::SinkFactory& sinks) {
   flow.rules->identities().ContinueFrom(checkpoint.table()->metadata.schema);
   std::vector<dataflow::Step> steps = flow.rules->Steps(time_micros);
-  steps.push_back(Counting());
+  steps.push_back(tally.Counting());
   return dataflow::Through(std::move(steps), sinks);
 }
 
 void FlowRun::RunQuery(const kernel::RelPtr& rel, const kernel::RunContext& context,
                        const kernel::SinkFactory& sinks) {
-  if (flow.target.replays) return quarantine->Release(context, sinks);
+  if (flow.target.refresh.replays) return quarantine->Release(context, sinks);
   stream ? stream->Run(context, sinks) : RunParallel(engine(), rel, context, sinks);
 }
 
@@ -103,25 +73,24 @@ Manifest FlowRun::Seal(Manifest manifest) {
   if (query_digest_.empty() && !remote) query_digest_ = QueryDigest(flow);
   manifest.query = query_digest_;
   manifest.sequence = SequenceOf(flow, shared_.project);
+  manifest.time_zone = TimeZoneOf(flow);
   if (flow.definition.once) manifest.tables = TablesReadBy(flow);
   if (flow.definition.once) manifest.parts = PartsReadBy(flow);
   manifest.is_unfinished = flow.definition.once && flow.query.rel->is_stream;
-  if (flow.target.replays) manifest = checkpoint.last().value();  // The sources have not moved.
-  sealed_ = {rows_.exchange(0), flow.quality.Take(), deleted_rows_};
-  manifest.event = FlowEvent(flow, "RUNNING", sealed_);
+  if (flow.target.refresh.replays)
+    manifest = checkpoint.last().value();  // The sources have not moved.
+  manifest.event = FlowEvent(flow, "RUNNING", tally.Seal());
   return manifest;
 }
 
 void FlowRun::CommitSealed(Manifest manifest, delta::Transaction transaction,
                            const dataflow::EpochReport* report) {
-  const int64_t rows = *sealed_.output_rows;
+  const int64_t rows = *tally.sealed().output_rows;
   transaction.metrics["numOutputRows"] = std::to_string(rows);
   if (quarantine) quarantine->Seal(transaction);
   checkpoint.Commit(std::move(manifest), std::move(transaction));
   if (quarantine) quarantine->Committed();
-  committed_rows_ += rows;
-  committed_dropped_ += sealed_.quality.dropped;
-  Show();
+  tally.OnCommit();
   if (!stream && !report) return;
   const std::string json = (report ? *report : stream->Report()).ToJson(flow.target.label, rows);
   events.Add(StreamProgressEvent(flow, json));
@@ -129,9 +98,10 @@ void FlowRun::CommitSealed(Manifest manifest, delta::Transaction transaction,
 
 void FlowRun::Amend(Manifest manifest) {
   manifest.event = FlowEvent(flow, "RUNNING");
-  const std::lock_guard lock(*flow.target.turn);
+  const std::lock_guard lock(*flow.target.run.write_mutex);
   // Another flow of AUTO CDC may have turned on deletion vectors.
-  const delta::SnapshotPtr base = flow.changes ? flow.target.log->Latest() : checkpoint.table();
+  const delta::SnapshotPtr base =
+      flow.As<CdcFlow>() ? flow.target.log->Latest() : checkpoint.table();
   checkpoint.Commit(std::move(manifest), {base, "UPDATE STATE"});
 }
 
@@ -140,7 +110,9 @@ void FlowRun::RecordEdits() {
   Manifest manifest = *checkpoint.last();
   manifest.stream.marks = MarksAfter(manifest.stream, flow.streams);
   manifest.sequence = SequenceOf(flow, shared_.project);
+  if (flow.target.refresh.keeps_state) manifest.time_zone = TimeZoneOf(flow);
   if (manifest.stream.marks == checkpoint.last()->stream.marks &&
+      manifest.time_zone == checkpoint.last()->time_zone &&
       manifest.sequence == checkpoint.last()->sequence)
     return;
   Amend(std::move(manifest));

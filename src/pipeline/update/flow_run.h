@@ -4,9 +4,8 @@
 
 #include "dataflow/runtime/epoch_run.h"
 #include "pipeline/update/checkpoint.h"
-#include "pipeline/update/events.h"
-#include "pipeline/update/progress.h"
 #include "pipeline/update/quarantine.h"
+#include "pipeline/update/row_tally.h"
 
 namespace headrace::pipeline {
 
@@ -24,7 +23,6 @@ struct Shared {
 class FlowRun {
  public:
   FlowRun(Flow& of, const Shared& shared, std::stop_token stop_token);
-  /// Takes the rows that were not committed out of the progress.
   ~FlowRun();
 
   const kernel::Engine& engine() const { return flow.target.log->engine(); }
@@ -44,13 +42,6 @@ class FlowRun {
                             const kernel::ExprPtr& judged = nullptr);
   /// `sinks`, behind the write rules and the count of rows.
   kernel::SinkFactory IntoTable(int64_t time_micros, const kernel::SinkFactory& sinks);
-  /// Counts the rows that pass as written.
-  dataflow::Step Counting();
-  /// For a flow that does not write every row that it counts.
-  void CountWritten(int64_t rows) { rows_ = rows; }
-  void CountDeleted(int64_t rows) { deleted_rows_ = rows; }
-  /// Forgets the counts since the last commit.
-  void Discard();
 
   /// Commits, with the state of the stream and an event of the rows since the last commit.
   void Commit(Manifest manifest, delta::Transaction transaction);
@@ -65,12 +56,11 @@ class FlowRun {
   /// edit is then compared with this one.
   void RecordEdits();
 
-  void Note(const std::string& note);
-
   Flow& flow;
   EventLog& events;
   std::stop_token stop;
   Checkpoint checkpoint;
+  RowTally tally;
   std::optional<Quarantine> quarantine;
   /// Each is set from the first epoch that needs it.
   std::optional<dataflow::EpochRun> stream;
@@ -79,58 +69,9 @@ class FlowRun {
   std::unique_ptr<RemoteRun> remote;
 
  private:
-  void Show();
-
   Shared shared_;
-  std::atomic<int64_t> committed_rows_;
-  std::atomic<int64_t> committed_dropped_;
-  std::atomic<int64_t> rows_ = 0;
-  std::optional<int64_t> deleted_rows_;
-  FlowMetrics sealed_;
   std::string query_digest_;
   bool has_recorded_edits_ = false;
 };
-
-/// Does what a triggered update does for the flow.
-void CatchUp(FlowRun& run);
-
-/// Commits the next epoch of a flow that reads a stream, if there is one. `look` is as for
-/// EpochRun::Next.
-bool RunNextEpoch(FlowRun& run, bool look);
-
-/// Whether the flow is a ONCE flow that has come to its end.
-bool HasRunOnce(const Flow& flow, const std::optional<Manifest>& last);
-
-/// One epoch of a REPLACE flow, of an AUTO CDC flow, and of a flow into a sink outside Delta.
-void ReplaceRows(FlowRun& run, const kernel::RunContext& context);
-void ApplyChanges(FlowRun& run, const kernel::RunContext& context);
-void SendRows(FlowRun& run, const kernel::RunContext& context);
-
-/// Gives a sink that takes whole epochs the one that an earlier run left undelivered, if any.
-void SendAgain(FlowRun& run);
-
-/// Passes rows to the flow's sink as they arrive, until the stop, and calls `committed` after each
-/// commit. Returns false at once if a source cannot be read so.
-bool RunInRealTime(FlowRun& run, const std::function<void()>& committed);
-
-/// Makes a materialized view equal to its query.
-void RefreshView(FlowRun& run);
-
-/// What the update will do to a view's inputs before it comes to the view.
-struct InputChanges {
-  bool commits = false;
-  /// How many rows will come or go, at the least; none if no row will.
-  std::optional<int64_t> rows;
-};
-
-struct RefreshChoice {
-  enum class Kind { kNothing, kIncrement, kRecompute };
-  Kind kind = Kind::kNothing;
-  /// Why it is recomputed.
-  std::string reason;
-};
-
-/// What RefreshView would set out to do. It writes nothing, and reads no rows.
-RefreshChoice ForeseeRefresh(FlowRun& run, const InputChanges& coming);
 
 }  // namespace headrace::pipeline

@@ -3,7 +3,9 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "dataflow/checkpoint/branches.h"
 #include "dataflow/checkpoint/matching.h"
+#include "dataflow/survey.h"
 #include "pipeline/update/checkpoint.h"
 #include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
@@ -12,6 +14,7 @@ namespace headrace::pipeline {
 namespace {
 
 using dataflow::Kinship;
+using dataflow::StreamSource;
 using warehouse::PathUnder;
 using warehouse::Warehouse;
 
@@ -20,12 +23,14 @@ constexpr const char* kAllowsLoss = "headrace.fullRefresh.allowLoss";
 /// For a new sink, the flows into sinks that have left the code.
 std::vector<StoredFlow> FlowsOfFormerSinks(const Dataset& sink, const Graph& graph) {
   std::vector<StoredFlow> flows;
-  if (!sink.ledger || !sink.ledger_id.empty() || !graph.project.standalone_folder.empty())
+  if (!sink.ledger.log || !sink.ledger.id.empty() || !graph.project.standalone_folder.empty())
     return flows;
   storage::FileSystem& files = graph.warehouse.files();
   for (const std::string& root :
        RootsUnder(files, graph.warehouse.PipelineFolder(graph.project.name) + "/sinks")) {
-    const auto has_it = [&](const Dataset& it) { return it.ledger && it.ledger->root() == root; };
+    const auto has_it = [&](const Dataset& it) {
+      return it.ledger.log && it.ledger.log->root() == root;
+    };
     if (std::ranges::any_of(graph.datasets, has_it)) continue;
     for (StoredFlow& flow : ManifestsAt(files, root)) {
       flow.name += fmt::format(" into {}", storage::BaseName(root));
@@ -69,6 +74,54 @@ bool GoesOn(const dataflow::StreamInput& input, const StoredFlow& stored) {
          (is_bus ? Kinship::kSameKind : Kinship::kOverlapping);
 }
 
+/// Whether `source` has data that the stream `key` of `stored` has read, wherever that lies now.
+bool Overlaps(const StreamSource& source, const StoredFlow& stored, const std::string& key) {
+  const dataflow::StreamState& state = stored.manifest.stream;
+  const Kinship kinship = KinshipOf(source, state, key, stored.folder);
+  const auto* survey = dynamic_cast<const dataflow::ReportsBacklog*>(&source);
+  if (kinship != Kinship::kSameKind || !survey ||
+      !dynamic_cast<const dataflow::RecognizesPositions*>(&source))
+    return kinship >= Kinship::kOverlapping;
+  // Files that were moved are known only one by one.
+  const std::string folder = dataflow::SourceFolder(stored.folder, key);
+  try {
+    return survey->Ahead(state.positions.at(key), folder).bytes.value_or(0) <
+           survey->Ahead(std::nullopt, folder).bytes.value_or(0);
+  } catch (const Error& error) {
+    if (!error.Is("STREAM_SOURCE_AMBIGUOUS")) throw;
+    return true;
+  }
+}
+
+/// The streams that feed the pipeline's table `name`, directly or through others of its tables.
+void AddFeeders(const std::string& name, const Graph& graph,
+                std::set<const StreamSource*>& feeders) {
+  const auto table = std::ranges::find(graph.datasets, name, &Dataset::FullName);
+  if (table == graph.datasets.end()) return;
+  for (const Flow* flow : table->flows) {
+    if (!flow->query.rel) continue;
+    for (const dataflow::StreamInput& input : dataflow::BranchesOf(*flow->query.rel)) {
+      if (feeders.insert(input.source).second) AddFeeders(input.source->Describe(), graph, feeders);
+    }
+  }
+}
+
+/// Whether `source` and the stream `key` of `stored` get the same data by different routes: one of
+/// them through a table of the pipeline, or both.
+bool SharesOrigin(const StreamSource& source, const StoredFlow& stored, const std::string& key,
+                  const Graph& graph) {
+  std::set<const StreamSource*> ours = {&source}, theirs;
+  AddFeeders(source.Describe(), graph, ours);
+  const std::vector<dataflow::StreamMark>& marks = stored.manifest.stream.marks;
+  const auto mark = std::ranges::find(marks, key, &dataflow::StreamMark::key);
+  const std::string name = mark == marks.end() ? key : mark->Name();
+  AddFeeders(name, graph, theirs);
+  return std::ranges::any_of(ours, [&](const StreamSource* our) {
+    return Overlaps(*our, stored, key) ||
+           std::ranges::count(theirs, our->Describe(), &StreamSource::Describe) > 0;
+  });
+}
+
 /// What `flow` reads from the start of that which `other` has read and reads no more; else empty.
 /// `own` is null for a new flow, and `successor` for one that has left the code.
 std::string SharedInput(const Flow& flow, const StoredFlow* own, const StoredFlow& other,
@@ -87,7 +140,7 @@ std::string SharedInput(const Flow& flow, const StoredFlow* own, const StoredFlo
       // A table of the pipeline may have been renamed along with the flow.
       const bool may_be_copy = kinship == Kinship::kReplacement && HasLeft(key, graph);
       const bool is_namesake = key == input.source->Key();
-      if (kinship >= Kinship::kOverlapping || may_be_copy || is_namesake)
+      if (may_be_copy || is_namesake || SharesOrigin(*input.source, other, key, graph))
         return input.source->Describe();
     }
   }
@@ -100,7 +153,7 @@ std::string SharedInput(const Flow& flow, const StoredFlow* own, const StoredFlo
 
 /// What a new flow does to the rows of `former`, which has left the code; else empty.
 std::string Takeover(const Flow& flow, const StoredFlow& former, const Graph& graph) {
-  if (flow.overwrites && flow.target.stored && !flow.target.stored->files.empty())
+  if (flow.As<OverwriteFlow>() && flow.target.stored && !flow.target.stored->files.empty())
     return fmt::format("replaces all rows, also those of the flow {}", former.name);
   const std::string& was = former.manifest.sequence.columns;
   const std::string is = SequenceOf(flow, graph.project).columns;
@@ -112,7 +165,9 @@ std::string Takeover(const Flow& flow, const StoredFlow& former, const Graph& gr
 
 std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph) {
   std::vector<std::string> lines;
-  if (table.reset || table.replays || table.kind == Dataset::Kind::kMaterializedView) return lines;
+  if (table.refresh.is_full || table.refresh.replays ||
+      table.kind == Dataset::Kind::kMaterializedView)
+    return lines;
   if (LeavesRowsBehind(table, graph))
     lines.emplace_back("starts again without its rows, as PRIVATE was added or removed");
   std::vector<StoredFlow> stored = FlowsOfFormerSinks(table, graph);
@@ -151,9 +206,9 @@ std::vector<Error> CheckHazards(const Graph& graph) {
   std::vector<std::string> lines;
   bool loses = false, is_allowed = true;
   for (const Dataset& table : graph.datasets) {
-    if (!table.selected || table.is_settled || table.is_reset_by_policy) continue;
+    if (!table.refresh.is_selected || table.run.is_settled || table.refresh.is_by_policy) continue;
     for (const std::string& loss :
-         table.reset ? LossesOf(table, graph.warehouse) : std::vector<std::string>()) {
+         table.refresh.is_full ? LossesOf(table, graph.warehouse) : std::vector<std::string>()) {
       lines.push_back(fmt::format("a full refresh of {} loses rows: {}", table.label, loss));
       loses = true;
       is_allowed &= table.definition.scope.configuration.Bool(kAllowsLoss, false);

@@ -18,10 +18,10 @@ using incremental::Reconcile;
 
 std::string IncompatibilityOf(const Flow& flow, const delta::Snapshot& table,
                               const HelperTables& helpers) {
-  const std::string& signature = flow.changes->signature;
+  const std::string& signature = flow.As<CdcFlow>()->signature;
   const delta::SnapshotPtr stored = helpers.Find(kEvents);
   if (stored && stored->metadata.description == signature) {
-    const EventLayout layout(*flow.changes);
+    const EventLayout layout(*flow.As<CdcFlow>());
     for (const SchemaChange& change : CompareSchemas({stored->metadata.schema[layout.sequence]},
                                                      {layout.kept[layout.sequence]})) {
       if (change.kind != SchemaChange::Kind::kRetyped) continue;
@@ -51,18 +51,18 @@ bool OpenKeptEvents(const Flow& flow, const delta::SnapshotPtr& table, HelperTab
     throw Error("AUTOCDC_INCOMPATIBLE_CHANGE", "{}", incompatibility)
         .Hint(FullRefreshHint(flow.target));
   }
-  ChangeTarget target = *flow.changes;
+  ChangeTarget target = *flow.As<CdcFlow>();
   if (std::ranges::any_of(flow.target.flows, [&](const Flow* other) {
-        return other->changes->sequence_columns != target.sequence_columns;
+        return other->As<CdcFlow>()->sequence_columns != target.sequence_columns;
       })) {
     target.sequence_columns.clear();
   }
   // Format 1 did not follow statements, so any key of it may disagree.
   const delta::SnapshotPtr stored = helpers.Find(kEvents);
   const bool is_unchecked = !stored || !stored->metadata.properties.Has(kTargetProperty);
-  helpers.Open(kEvents, EventLayout(target).kept, flow.changes->signature,
+  helpers.Open(kEvents, EventLayout(target).kept, flow.As<CdcFlow>()->signature,
                {{kTargetProperty, target.ToJson()}});
-  if ((!stored && table->files.empty()) || flow.target.reconciled_version == table->version)
+  if ((!stored && table->files.empty()) || flow.target.run.reconciled_version == table->version)
     return false;
   delta::Log& log = *flow.target.log;
   return Reconcile(log, table, target, helpers, {log.engine(), stop}, is_unchecked);
@@ -70,13 +70,13 @@ bool OpenKeptEvents(const Flow& flow, const delta::SnapshotPtr& table, HelperTab
 
 void FollowStatements(const Flow& flow, const std::stop_token& stop) {
   Dataset& target = flow.target;
-  const std::lock_guard lock(*target.turn);
+  const std::lock_guard lock(*target.run.write_mutex);
   const delta::SnapshotPtr table = target.log->Latest();
-  if (target.reconciled_version == table->version) return;
+  if (target.run.reconciled_version == table->version) return;
   HelperTables helpers(target.log->engine(), *table, target.generation);
   if (OpenKeptEvents(flow, table, helpers, stop))
     return helpers.CommitAlone(*target.log, table, stop);
-  target.reconciled_version = table->version;
+  target.run.reconciled_version = table->version;
 }
 
 int64_t TombstonesSince(const ChangePlan& plan, const delta::Snapshot& table, int64_t now_micros) {

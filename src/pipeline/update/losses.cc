@@ -24,8 +24,8 @@ using warehouse::Warehouse;
 
 /// Whether the flow keeps a history, and its source gives only the present when it starts afresh.
 bool OutlivesItsSource(const Flow& flow) {
-  if (!flow.changes || !flow.changes->rules.history) return false;
-  if (flow.changes->written.from_snapshot) return !flow.changes->snapshots;
+  if (!flow.As<CdcFlow>() || !flow.As<CdcFlow>()->rules.history) return false;
+  if (flow.As<CdcFlow>()->written.from_snapshot) return !flow.As<CdcFlow>()->snapshots;
   return std::ranges::any_of(dataflow::BranchesOf(*flow.query.rel), [](const auto& input) {
     return !dynamic_cast<const dataflow::ReportsBacklog*>(input.source);
   });
@@ -33,14 +33,14 @@ bool OutlivesItsSource(const Flow& flow) {
 
 /// Whether the table has rows that the condition of a REPLACE WHERE flow does not cover.
 bool HasUncoveredRows(const Flow& flow) {
-  if (!flow.replaces || !flow.replaces->condition) return false;
+  if (!flow.As<ReplaceFlow>() || !flow.As<ReplaceFlow>()->condition) return false;
   const Dataset& table = flow.target;
-  const ReplaceRule& rule = *flow.replaces;
+  const ReplaceFlow& rule = *flow.As<ReplaceFlow>();
   // The condition is over the new columns. One that the stored rows lack is NULL in them.
   const Schema& stored = table.stored->metadata.schema;
   const kernel::RelPtr scan = PositionedRows(table.log->engine(), table.stored, {}).scan;
   std::vector<kernel::ExprPtr> values;
-  for (const Field& field : table.planned.metadata.schema) {
+  for (const Field& field : table.plan.table.metadata.schema) {
     const auto at = FindField(stored, field.name);
     const bool fits = at && Positional(stored[*at].type) == Positional(field.type);
     values.push_back(fits ? scan->output[*at].Ref() : kernel::MakeLiteral({}, field.type));

@@ -1,4 +1,5 @@
 #include "pipeline/update/manifest.h"
+#include "kernel/fingerprint.h"
 
 #include <nlohmann/json.hpp>
 
@@ -63,9 +64,11 @@ dataflow::StreamState DecodeStream(const Json& json) {
 std::string Manifest::ToJson() const {
   Json json = Encode(stream);
   json.update({{"format", kFormat},
+               {"fingerprint", kernel::kFingerprintVersion},
                {"previous", previous},
                {"query", query},
                {"sequence", {{"columns", sequence.columns}, {"formula", sequence.formula}}},
+               {"time_zone", time_zone},
                {"tables", tables},
                {"unfinished", is_unfinished},
                {"plan", plan},
@@ -84,7 +87,7 @@ std::string Manifest::ToJson() const {
 Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
   try {
     const Json json = Json::parse(files.ReadAll(path));
-    if (json.at("format") > kFormat)
+    if (json.at("format") > kFormat || json.value("fingerprint", 1) > kernel::kFingerprintVersion)
       throw Error(kCheckpointUnreadable, "{} is from a later version of Headrace", path);
     const Json& event = json.at("event");
     return {DecodeStream(json),
@@ -104,7 +107,8 @@ Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
             json.value("tables", std::map<std::string, int64_t>()),
             json.value("unfinished", false),
             json.contains("edited") ? std::optional(json.at("edited").get<bool>()) : std::nullopt,
-            json.value("parts", std::set<std::string>())};
+            json.value("parts", std::set<std::string>()),
+            json.value("time_zone", "")};
   } catch (const Json::exception& error) {
     throw Error(kCheckpointUnreadable, "{} is damaged: {}", path, error.what());
   } catch (const Error& error) {

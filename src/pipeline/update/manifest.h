@@ -38,6 +38,8 @@ struct Manifest {
   std::optional<bool> is_table_edited;
   /// The PartsReadBy a ONCE flow.
   std::set<std::string> parts;
+  /// The session time zone that its state was computed in. Format 1 does not say.
+  std::string time_zone;
 };
 
 }  // namespace headrace::pipeline

@@ -35,7 +35,7 @@ ExprPtr BrokenRules(const std::vector<sql::Expectation>& rules, std::span<const 
       out.Set(row, kernel::ListEntry{first, out.element_count() - first});
     }
   };
-  return kernel::MakeCall("broken_rules", body, DataType::Array(TypeId::kString), false,
+  return kernel::MakeCall({"broken_rules"}, body, DataType::Array(TypeId::kString), false,
                           RefsOf(verdicts));
 }
 
@@ -74,7 +74,7 @@ Quarantine::Quarantine(const Flow& flow, const delta::Snapshot& target)
 kernel::SinkFactory Quarantine::Gate(int64_t time_micros, const ExprPtr& judged,
                                      const kernel::SinkFactory& sinks) {
   files_.reset();
-  next_ = log_.Draft(flow_.query.schema, !flow_.ReplacesAllRows() && !flow_.target.replays);
+  next_ = log_.Draft(flow_.query.schema, !flow_.ReplacesAllRows() && !flow_.target.refresh.replays);
   files_.emplace(flow_.target.log->engine(), next_);
   if (!flow_.gate) return sinks;
 

@@ -1,9 +1,10 @@
+#include "pipeline/update/replace_flow.h"
+
 #include "base/vectors.h"
 #include "delta/row_changes.h"
 #include "incremental/changes/helper_tables.h"
 #include "incremental/changes/narrowing.h"
 #include "incremental/changes/plans.h"
-#include "pipeline/update/flow_run.h"
 #include "warehouse/positioned_rows.h"
 
 namespace headrace::pipeline {
@@ -31,7 +32,7 @@ class Replacement {
   Replacement(FlowRun& run, const kernel::RunContext& context)
       : run_(run),
         context_(context),
-        rule_(*run.flow.replaces),
+        rule_(*run.flow.As<ReplaceFlow>()),
         runner_{run.engine(), run.stop},
         table_(run.flow.target.log->Latest()),
         stored_(run.engine(), table_, {}),
@@ -59,7 +60,7 @@ class Replacement {
     Run(Pick(positions_, leaving),
         kernel::CallbackSinks([&](kernel::Batch& batch) { changes_.Remove(batch); }));
     Run(Pick(rule_.row, coming), changes_.Additions());
-    run_.CountWritten(changes_.added_rows(delta::RowChanges::Kind::kPlain));
+    run_.tally.SetWritten(changes_.added_rows(delta::RowChanges::Kind::kPlain));
     changes_.AllowDeletionVectors();
     run_.Commit({}, changes_.Finish("WRITE", run_.stop));
     helpers_.CollectGarbage();
@@ -107,7 +108,7 @@ class Replacement {
 
   FlowRun& run_;
   const kernel::RunContext& context_;
-  const ReplaceRule& rule_;
+  const ReplaceFlow& rule_;
   Runner runner_;
   delta::SnapshotPtr table_;
   PositionedRows stored_;

@@ -14,6 +14,8 @@
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/update/flow_run.h"
 #include "pipeline/update/kept_events.h"
+#include "pipeline/update/table_flow.h"
+#include "plan/grouping.h"
 #include "storage/object_stores.h"
 
 namespace headrace::pipeline {
@@ -57,7 +59,7 @@ std::optional<Obstacle> NewStreamObstacle(const Flow& flow, const dataflow::Stre
                     "to keep the rows and add all of the stream's, read that in a new flow"};
   }
   if (state.watermark_millis == 0 || state.operators.empty() || state.marks.empty() ||
-      flow.target.keeps_state)
+      flow.target.refresh.keeps_state)
     return std::nullopt;
   for (const dataflow::StreamInput& input : flow.streams) {
     if (std::ranges::count(state.marks, input.key, &dataflow::StreamMark::key) > 0) continue;
@@ -104,7 +106,7 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
   const bool compares_delays = project.standalone_folder.empty();
   const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
   const dataflow::StateFit fit = FitOf(state, plan, compares_delays);
-  if (fit.obstacle.empty() && !project.remote && !flow.target.keeps_state) {
+  if (fit.obstacle.empty() && !project.remote && !flow.target.refresh.keeps_state) {
     const std::string unpadded =
         UnpaddedKeys(state, plan, flow.target.log->engine(), flow.CheckpointFolder());
     if (!unpadded.empty())
@@ -114,7 +116,7 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
     const std::string& change = fit.obstacle.empty() ? fit.incompatibility : fit.obstacle;
     return Obstacle{kStateIncompatible, WithPolicyNote(change, flow), "undo the change"};
   }
-  if (flow.target.keeps_state) return std::nullopt;
+  if (flow.target.refresh.keeps_state) return std::nullopt;
   if (fit.incompatibility.empty()) {
     if (TablesWithPolicies(flow).empty() || !HasOutdatedColumns(state, plan)) return std::nullopt;
     return Obstacle{
@@ -129,7 +131,7 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
 std::optional<Obstacle> SequenceObstacle(const Flow& flow, const SequenceOrigin& was,
                                          const Project& project) {
   const SequenceOrigin is = SequenceOf(flow, project);
-  if (was == SequenceOrigin() || is == SequenceOrigin() || flow.target.keeps_state)
+  if (was == SequenceOrigin() || is == SequenceOrigin() || flow.target.refresh.keeps_state)
     return std::nullopt;
   const bool by_formula = !was.formula.empty() && !is.formula.empty();
   if (by_formula ? was.formula == is.formula : was.columns == is.columns) return std::nullopt;
@@ -138,6 +140,43 @@ std::optional<Obstacle> SequenceObstacle(const Flow& flow, const SequenceOrigin&
       fmt::format("its sequence changed from [{}] to [{}]", was.*text, is.*text);
   return Obstacle{kChangesIncompatible, WithPolicyNote(change, flow),
                   "use --keep-state if the new sequences compare with the stored ones", true};
+}
+
+/// Whether another time zone may give other values. It errs towards yes: a reader parses a time
+/// that has no offset in the session's zone, and nothing tells which times have one.
+bool DependsOnTimeZone(const Flow& flow) {
+  const auto is_zoned = [](const kernel::Expr& part) {
+    const auto* call = part.As<kernel::Call>();
+    return plan::Holds(part.type, TypeId::kTimestamp) ||
+           (call && call->key.name.find("unix") != std::string::npos);
+  };
+  const auto* cdc = flow.As<CdcFlow>();
+  bool depends = cdc && (Contains(*cdc->sequence, is_zoned) ||
+                         std::ranges::any_of(cdc->key_columns, [&](size_t key) {
+                           return Contains(*cdc->values[key], is_zoned);
+                         }));
+  ForEachRel(*flow.query.rel, [&](const kernel::Rel& rel) {
+    for (const kernel::ExprPtr& expr : ExprsOf(rel)) depends |= Contains(*expr, is_zoned);
+  });
+  return depends;
+}
+
+/// Stored keys, windows and sequences would be compared with those of another zone. Outside a
+/// pipeline, Spark lets the zone change.
+std::optional<Obstacle> TimeZoneObstacle(const Flow& flow, const Manifest& last,
+                                         const Project& project) {
+  const auto* cdc = flow.As<CdcFlow>();
+  const bool has_state = !last.stream.operators.empty() || (cdc && !cdc->written.from_snapshot);
+  if (!has_state || last.time_zone.empty() || last.time_zone == TimeZoneOf(flow) ||
+      flow.target.refresh.keeps_state || !project.standalone_folder.empty() ||
+      !DependsOnTimeZone(flow))
+    return std::nullopt;
+  return Obstacle{
+      cdc ? kChangesIncompatible : kStateIncompatible,
+      fmt::format("the time zone changed from {} to {}", last.time_zone, TimeZoneOf(flow)),
+      "set spark.sql.session.timeZone back, use --keep-state if no stored key or sequence depends "
+      "on it",
+      true};
 }
 
 /// A small local file is known by its bytes, since a checkout or a copy gives it a new time.
@@ -171,7 +210,7 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
   const Dataset& table = flow.target;
   // An ingested table meets this as its flow runs, and may then refresh on its own.
   const bool is_ingested = table.definition.table.properties.Has(kIngestedFrom);
-  if (flow.changes && table.stored && !table.reset && !is_ingested) {
+  if (flow.As<CdcFlow>() && table.stored && !table.refresh.is_full && !is_ingested) {
     const HelperTables helpers(table.log->engine(), *table.stored, table.generation);
     if (const std::string incompatibility = IncompatibilityOf(flow, *table.stored, helpers);
         !incompatibility.empty())
@@ -184,12 +223,15 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
     if (!obstacle && last) obstacle = StateObstacle(flow, last->stream, project);
     if (!obstacle && last) obstacle = NewStreamObstacle(flow, last->stream);
   }
+  if (!obstacle && last) obstacle = TimeZoneObstacle(flow, *last, project);
   return obstacle || !last ? obstacle : SequenceObstacle(flow, last->sequence, project);
 }
 
 void ResumeOrThrow(Flow& flow, const Project& project) {
   const Dataset& table = flow.target;
-  if (!flow.query.rel || (!flow.query.rel->is_stream && !flow.changes) || table.replays) return;
+  if (!flow.query.rel || (!flow.query.rel->is_stream && !flow.As<CdcFlow>()) ||
+      table.refresh.replays)
+    return;
   const std::optional<Obstacle> obstacle = Resume(flow, StoredManifest(flow), project);
   if (!obstacle) return;
   const std::string afresh = fmt::format(
@@ -202,11 +244,15 @@ void ResumeOrThrow(Flow& flow, const Project& project) {
 }
 
 SequenceOrigin SequenceOf(const Flow& flow, const Project& project) {
-  if (!flow.changes || flow.changes->written.from_snapshot) return {};
-  SequenceOrigin origin = SequenceOrigin::Of(*flow.changes->sequence, *flow.query.rel);
+  if (!flow.As<CdcFlow>() || flow.As<CdcFlow>()->written.from_snapshot) return {};
+  SequenceOrigin origin = SequenceOrigin::Of(*flow.As<CdcFlow>()->sequence, *flow.query.rel);
   // A remote engine has other names for the same functions.
   if (project.remote) origin.formula.clear();
   return origin;
+}
+
+std::string TimeZoneOf(const Flow& flow) {
+  return Settings::From(flow.definition.scope.configuration).zone.name();
 }
 
 std::map<std::string, int64_t> TablesReadBy(const Flow& flow) {

@@ -2,7 +2,8 @@
 
 #include <condition_variable>
 #include <deque>
-#include <thread>
+
+#include "base/scheduler.h"
 
 namespace headrace::pipeline {
 
@@ -41,7 +42,7 @@ void Schedule(const std::vector<Flow*>& flows, size_t threads,
   std::mutex mutex;
   std::condition_variable changed;
   size_t running = 0;
-  const auto work = [&] {
+  const auto work = [&](size_t) {
     std::unique_lock lock(mutex);
     while (changed.wait(lock, [&] { return !ready.empty() || running == 0; }), !ready.empty()) {
       Flow* flow = ready.front();
@@ -57,9 +58,8 @@ void Schedule(const std::vector<Flow*>& flows, size_t threads,
       changed.notify_all();
     }
   };
-  std::vector<std::jthread> helpers;
-  for (size_t i = 1; i < std::min(threads, flows.size()); ++i) helpers.emplace_back(work);
-  work();
+  const size_t workers = std::min(threads, flows.size());
+  ConcurrentFor(workers, workers, work);
 }
 
 }  // namespace headrace::pipeline

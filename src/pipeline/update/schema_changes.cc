@@ -47,8 +47,9 @@ bool SchemaChanges::Restarts(const Flow& flow, const Error& error) {
 void SchemaChanges::AddFullRefreshes(Graph& graph) {
   const std::lock_guard lock(mutex_);
   for (Dataset& table : graph.datasets) {
-    if (table.is_settled || table.reset || to_refresh_.erase(table.label) == 0) continue;
-    table.reset = table.is_reset_by_policy = true;
+    if (table.run.is_settled || table.refresh.is_full || to_refresh_.erase(table.label) == 0)
+      continue;
+    table.refresh.is_full = table.refresh.is_by_policy = true;
     ++table.generation;
   }
 }
@@ -56,11 +57,11 @@ void SchemaChanges::AddFullRefreshes(Graph& graph) {
 void SchemaChanges::Report(const Graph& graph) {
   const std::lock_guard lock(mutex_);
   for (const Dataset& table : graph.datasets) {
-    if (!table.stored || table.planned.root.empty()) continue;
+    if (!table.stored || table.plan.table.root.empty()) continue;
     // A materialized view stays as it is stored until its flow has run.
     Schema& known =
         reported_.try_emplace(table.label, ActiveColumns(table.stored->metadata)).first->second;
-    const Schema planned = ActiveColumns(table.planned.metadata);
+    const Schema planned = ActiveColumns(table.plan.table.metadata);
     const Schema before = std::exchange(known, planned);
     const std::vector<SchemaChange> changes = CompareSchemas(before, planned);
     if (changes.empty()) continue;

@@ -16,7 +16,7 @@ using warehouse::Redeclare;
 using warehouse::Warehouse;
 using Kind = Dataset::Kind;
 
-bool IsPlanned(const Dataset& table) { return !table.planned.root.empty(); }
+bool IsPlanned(const Dataset& table) { return !table.plan.table.root.empty(); }
 
 void PublishEventLog(const Project& project, catalog::NamesEditor& names) {
   const Relation view{
@@ -76,23 +76,24 @@ void RemoveOldCheckpoints(const delta::Log& log, int64_t generation) {
 }
 
 void PrepareLedger(Dataset& sink) {
-  if (!sink.ledger_id.empty() && !sink.reset) return;
-  delta::Transaction transaction{sink.ledger->Find(), sink.reset ? "FULL REFRESH" : "CREATE TABLE"};
+  if (!sink.ledger.id.empty() && !sink.refresh.is_full) return;
+  delta::Transaction transaction{sink.ledger.log->Find(),
+                                 sink.refresh.is_full ? "FULL REFRESH" : "CREATE TABLE"};
   if (!transaction.base) {
     transaction.actions =
         delta::Define(nullptr, {.schema = {{"unused", TypeId::kBoolean}},
                                 .properties = {{"delta.logRetentionDuration", "1 hour"}}});
   }
   transaction.actions.apps[kGenerationApp] = {sink.generation};
-  sink.ledger_id = delta::Commit(*sink.ledger, std::move(transaction))->metadata.id;
-  RemoveOldCheckpoints(*sink.ledger, sink.generation);
+  sink.ledger.id = delta::Commit(*sink.ledger.log, std::move(transaction))->metadata.id;
+  RemoveOldCheckpoints(*sink.ledger.log, sink.generation);
 }
 
 /// A full refresh leaves a sink's rows as they are.
 void PrepareDeltaSink(Dataset& sink, Warehouse& warehouse) {
-  const std::optional<Relation>& relation = sink.new_relation;
+  const std::optional<Relation>& relation = sink.ledger.new_relation;
   if (relation) warehouse.FinishDrops({relation->name});
-  const delta::Actions& changes = sink.redefinition;
+  const delta::Actions& changes = sink.plan.redefinition;
   if (changes.metadata || changes.protocol)
     delta::Commit(*sink.log,
                   {sink.stored, sink.stored ? "UPDATE SCHEMA" : "CREATE TABLE", changes});
@@ -101,19 +102,20 @@ void PrepareDeltaSink(Dataset& sink, Warehouse& warehouse) {
 
 void Prepare(Dataset& table) {
   const bool streams = table.kind == Kind::kStreamingTable;
-  const delta::Actions& changes = table.redefinition;
+  const delta::Actions& changes = table.plan.redefinition;
   const bool redefined =
       streams && (changes.metadata || changes.protocol || !changes.domains.empty());
-  if (table.stored && !table.reset && !redefined) return;
-  delta::Transaction transaction{table.stored, !table.stored ? "CREATE TABLE"
-                                               : table.reset ? "FULL REFRESH"
-                                                             : "UPDATE SCHEMA"};
+  if (table.stored && !table.refresh.is_full && !redefined) return;
+  delta::Transaction transaction{table.stored, !table.stored           ? "CREATE TABLE"
+                                               : table.refresh.is_full ? "FULL REFRESH"
+                                                                       : "UPDATE SCHEMA"};
   // A materialized view keeps its rows and its columns until it has been computed again.
   if (streams || !table.stored) transaction.actions = changes;
-  if (streams && table.reset) transaction.RemoveAll();
-  if (!table.stored || table.reset) transaction.actions.apps[kGenerationApp] = {table.generation};
+  if (streams && table.refresh.is_full) transaction.RemoveAll();
+  if (!table.stored || table.refresh.is_full)
+    transaction.actions.apps[kGenerationApp] = {table.generation};
   delta::Commit(*table.log, std::move(transaction));
-  if (table.reset) RemoveOldCheckpoints(*table.log, table.generation);
+  if (table.refresh.is_full) RemoveOldCheckpoints(*table.log, table.generation);
 }
 
 }  // namespace
@@ -127,7 +129,7 @@ void SetUp(Graph& graph) {
   const auto prepare = [&](Dataset& dataset) {
     try {
       const bool is_sink = dataset.kind == Kind::kSink;
-      if (is_sink && dataset.selected && !dataset.waits) PrepareLedger(dataset);
+      if (is_sink && dataset.refresh.is_selected && !dataset.run.waits) PrepareLedger(dataset);
       if (!IsPlanned(dataset)) return;
       is_sink ? PrepareDeltaSink(dataset, graph.warehouse) : Prepare(dataset);
     } catch (Error& error) {

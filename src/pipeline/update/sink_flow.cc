@@ -1,11 +1,12 @@
-#include <thread>
+#include "pipeline/update/sink_flow.h"
 
 #include "base/backoff.h"
 #include "base/cancel.h"
 #include "base/json_text.h"
 #include "base/log.h"
+#include "base/scheduler.h"
 #include "dataflow/runtime/live_run.h"
-#include "pipeline/update/flow_run.h"
+#include "kernel/fingerprint.h"
 #include "state/spool.h"
 #include "types/schema_json.h"
 
@@ -67,7 +68,7 @@ class Outbox {
 
  private:
   std::string Fingerprint() const {
-    return JsonString(Explain(*flow_.query.rel) + SchemaToJson(flow_.query.schema));
+    return JsonString(kernel::Fingerprint(*flow_.query.rel) + SchemaToJson(flow_.query.schema));
   }
 
   const Flow& flow_;
@@ -80,20 +81,22 @@ class Outbox {
 class LateStop {
  public:
   explicit LateStop(const std::stop_token& stop)
-      : thread_([this](const std::stop_token& early) {
-          while (SleepFor(std::chrono::hours(1), early)) continue;
-          SleepFor(std::chrono::seconds(5), late_.get_token());
-          late_.request_stop();
-        }),
-        forward_(stop, [this] { thread_.request_stop(); }) {}
+      : on_stop_(stop, [this] {
+          delay_.emplace([this] { StopLater(); }, BackgroundTask::Kind::kWaits);
+        }) {}
   ~LateStop() { late_.request_stop(); }
 
   std::stop_token token() const { return late_.get_token(); }
 
  private:
+  void StopLater() {
+    SleepFor(std::chrono::seconds(5), late_.get_token());
+    late_.request_stop();
+  }
+
   std::stop_source late_;
-  std::jthread thread_;
-  std::stop_callback<std::function<void()>> forward_;
+  std::optional<BackgroundTask> delay_;
+  std::stop_callback<std::function<void()>> on_stop_;
 };
 
 }  // namespace
@@ -101,14 +104,14 @@ class LateStop {
 void SendRows(FlowRun& run, const kernel::RunContext& context) {
   if (run.sink) {
     run.flow.access.Recheck();
-    run.stream->Run(context, *run.Counting()(run.sink->Write(run.stream->epoch(), 0)));
+    run.stream->Run(context, *run.tally.Counting()(run.sink->Write(run.stream->epoch(), 0)));
     return run.CommitSealed(run.Seal({}), LedgerEntry(run));
   }
   Outbox outbox(run);
   run.stream->Run(context, *outbox.rows().Writer(0));
   ThrowIfCanceled(run.stop);
   run.flow.access.Recheck();
-  run.CountWritten(outbox.rows().EstimateRows());
+  run.tally.SetWritten(outbox.rows().EstimateRows());
   Manifest manifest = run.Seal({});
   outbox.Save(manifest);
   outbox.Deliver(manifest, run.stop);
@@ -121,15 +124,15 @@ void SendAgain(FlowRun& run) {
   std::optional<Manifest> manifest = outbox.Load(run.StartOfStream().epoch);
   if (!manifest) return;
   outbox.Deliver(*manifest, run.stop);
-  run.CountWritten(outbox.rows().EstimateRows());
+  run.tally.SetWritten(outbox.rows().EstimateRows());
   run.CommitSealed(run.Seal(*std::move(manifest)), LedgerEntry(run));
   outbox.Clear();
 }
 
 bool RunInRealTime(FlowRun& run, const std::function<void()>& committed) {
   const LateStop late(run.stop);
-  const std::unique_ptr<dataflow::StreamSink> sink = run.flow.open_sink(late.token());
-  const dataflow::Step counting = run.Counting();
+  const std::unique_ptr<dataflow::StreamSink> sink = run.flow.As<SinkFlow>()->open(late.token());
+  const dataflow::Step counting = run.tally.Counting();
   const dataflow::LiveTarget target{
       std::max<std::chrono::microseconds>(run.flow.trigger.interval.value_or(kRealTimeInterval),
                                           kRealTimeIntervalMin),

@@ -1,10 +1,17 @@
+#include "pipeline/update/table_flow.h"
+
 #include "base/cancel.h"
+#include "base/overloaded.h"
 #include "base/query_clock.h"
 #include "connectors/files/file_rows.h"
 #include "connectors/files/file_survey.h"
 #include "delta/new_files.h"
+#include "pipeline/update/change_flow.h"
 #include "pipeline/update/kept_events.h"
 #include "pipeline/update/remote.h"
+#include "pipeline/update/replace_flow.h"
+#include "pipeline/update/sink_flow.h"
+#include "pipeline/update/view_refresh.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -12,31 +19,32 @@ namespace {
 void Append(FlowRun& run, const kernel::RunContext& context) {
   const Flow& flow = run.flow;
   const delta::SnapshotPtr table =
-      flow.overwrites ? flow.target.log->Latest() : run.checkpoint.table();
+      flow.As<OverwriteFlow>() ? flow.target.log->Latest() : run.checkpoint.table();
   if (delta::WithoutMarks(table->metadata.schema) !=
-      delta::WithoutMarks(flow.target.planned.metadata.schema)) {
+      delta::WithoutMarks(flow.target.plan.table.metadata.schema)) {
     throw Error(delta::kConflict, "another writer changed the columns of {}", flow.target.label);
   }
   delta::NewFiles files(run.engine(), *table);
   run.Run(flow.query.rel, context, files.Sinks());
   ThrowIfCanceled(run.stop);
   delta::Transaction transaction{table, flow.definition.once ? "WRITE" : "STREAMING UPDATE"};
-  if (flow.overwrites) transaction.RemoveAll();
+  if (flow.As<OverwriteFlow>()) transaction.RemoveAll();
   transaction.actions.adds = files.Take();
   run.Commit({}, std::move(transaction));
 }
 
 void Write(FlowRun& run, const kernel::RunContext& context) {
-  const Flow& flow = run.flow;
-  const auto write = flow.target.IsOutside() ? SendRows
-                     : flow.changes          ? ApplyChanges
-                     : flow.replaces         ? ReplaceRows
-                                             : Append;
-  write(run, context);
+  std::visit(Overloaded{[&](const AppendFlow&) { Append(run, context); },
+                        [&](const OverwriteFlow&) { Append(run, context); },
+                        [&](const ViewFlow&) { RefreshView(run); },
+                        [&](const CdcFlow&) { ApplyChanges(run, context); },
+                        [&](const ReplaceFlow&) { ReplaceRows(run, context); },
+                        [&](const SinkFlow&) { SendRows(run, context); }},
+             run.flow.kind);
 }
 
 void Replay(FlowRun& run) {
-  if (run.quarantine->empty()) return run.Note("nothing to replay");
+  if (run.quarantine->empty()) return run.tally.Note("nothing to replay");
   Write(run, {QueryMicros(), run.stop});
 }
 
@@ -52,8 +60,9 @@ void RefuseOpenInputs(const Flow& flow) {
 
 bool RunOwnEpoch(FlowRun& run, bool look) {
   if (!run.stream) {
-    if (run.flow.target.definition.sink.take) SendAgain(run);
-    if (run.flow.open_sink && !run.sink) run.sink = run.flow.open_sink(run.stop);
+    const auto* sink = run.flow.As<SinkFlow>();
+    if (sink && !sink->open) SendAgain(run);
+    if (sink && sink->open && !run.sink) run.sink = sink->open(run.stop);
     run.stream.emplace(run.StreamSetup(), run.StartOfStream());
   }
   const std::optional<kernel::RunContext> context = run.stream->Next(look);
@@ -65,7 +74,7 @@ bool RunOwnEpoch(FlowRun& run, bool look) {
 
 bool RunNextEpoch(FlowRun& run, bool look) {
   ThrowIfCanceled(run.stop);
-  if (run.flow.changes) FollowStatements(run.flow, run.stop);
+  if (run.flow.As<CdcFlow>()) FollowStatements(run.flow, run.stop);
   const bool has_run = run.remote ? run.remote->RunNextEpoch(look) : RunOwnEpoch(run, look);
   if (!has_run) run.RecordEdits();
   return has_run;
@@ -77,10 +86,10 @@ bool HasRunOnce(const Flow& flow, const std::optional<Manifest>& last) {
 
 void CatchUp(FlowRun& run) {
   const Flow& flow = run.flow;
-  if (flow.changes) FollowStatements(run.flow, run.stop);
-  if (flow.target.replays) return Replay(run);
-  if (flow.target.kind == Dataset::Kind::kMaterializedView) return RefreshView(run);
-  if (HasRunOnce(flow, run.checkpoint.last())) return run.Note("ran before");
+  if (flow.As<CdcFlow>()) FollowStatements(run.flow, run.stop);
+  if (flow.target.refresh.replays) return Replay(run);
+  if (flow.As<ViewFlow>()) return RefreshView(run);
+  if (HasRunOnce(flow, run.checkpoint.last())) return run.tally.Note("ran before");
   if (flow.definition.once) RefuseOpenInputs(flow);
   if (!flow.query.rel->is_stream && run.remote) return run.remote->RunBatch();
   if (!flow.query.rel->is_stream)

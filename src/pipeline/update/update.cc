@@ -18,6 +18,7 @@
 #include "pipeline/update/scheduler.h"
 #include "pipeline/update/schema_changes.h"
 #include "pipeline/update/setup.h"
+#include "pipeline/update/table_flow.h"
 #include "pipeline/update/waiting.h"
 #include "storage/object_stores.h"
 #include "storage/overlap.h"
@@ -34,7 +35,7 @@ void List(const Flow& flow, Progress& progress) {
   progress.Change(flow.label, [&](FlowReport& report) {
     report.kind = flow.target.KindText();
     if (report.status == FlowStatus::kExcluded) report.status = FlowStatus::kQueued;
-    if (!flow.target.selected) report.status = FlowStatus::kExcluded;
+    if (!flow.target.refresh.is_selected) report.status = FlowStatus::kExcluded;
   });
 }
 
@@ -42,7 +43,7 @@ std::vector<Error> ResumeFlows(Graph& graph) {
   std::vector<Error> errors;
   for (Flow& flow : graph.flows) {
     try {
-      if (!flow.target.waits) ResumeOrThrow(flow, graph.project);
+      if (!flow.target.run.waits) ResumeOrThrow(flow, graph.project);
     } catch (Error& error) {
       errors.push_back(error.At(flow.definition.place));
     }
@@ -87,9 +88,8 @@ class Update {
     try {
       events_.Flush();
       events_.Compact(stop_);
-      storage::Overlap(warehouse_.PipelineFolder(definition_.project.name), checkpoints_.size(),
-                       [&](size_t i) { checkpoints_[i].CollectGarbage(); });
-      if (has_reset_ && definition_.project.standalone_folder.empty()) Vacuum(graphs_.back());
+      CollectGarbage();
+      if (has_reset_ && definition_.project.standalone_folder.empty()) Vacuum(*graph_);
     } catch (...) {
       errors.push_back(CurrentError().Within("after the flows"));
     }
@@ -97,6 +97,12 @@ class Update {
   }
 
  private:
+  /// A flow's checkpoint after its latest commit, and the graph that it refers to.
+  struct LastRun {
+    std::shared_ptr<Graph> graph;
+    Checkpoint checkpoint;
+  };
+
   /// Puts warnings in the event log, each once.
   WarningScope::Listener Logging(const Flow* flow) {
     return [this, flow](const std::string& message) {
@@ -104,10 +110,17 @@ class Update {
     };
   }
 
+  void CollectGarbage() {
+    std::vector<Checkpoint*> checkpoints;
+    for (auto& [flow, last] : last_runs_) checkpoints.push_back(&last.checkpoint);
+    storage::Overlap(warehouse_.PipelineFolder(definition_.project.name), checkpoints.size(),
+                     [&](size_t i) { checkpoints[i]->CollectGarbage(); });
+  }
+
   void Vacuum(const Graph& graph) {
     const std::string& name = definition_.project.name;
     storage::Overlap(warehouse_.PipelineFolder(name), graph.datasets.size(), [&](size_t i) {
-      if (graph.datasets[i].selected) vacuum_.RunIfDue(graph.datasets[i], stop_);
+      if (graph.datasets[i].refresh.is_selected) vacuum_.RunIfDue(graph.datasets[i], stop_);
     });
     vacuum_.RunIfDue(*warehouse_.EventLogOf(name), stop_);
   }
@@ -119,7 +132,8 @@ class Update {
       for (int pass = 0; pass == 0 || Count(FlowStatus::kQueued) > 0; ++pass) {
         ThrowIfCanceled(stop_);
         Check(pass <= kRestartsMax, "schemas settle");
-        Graph& graph = graphs_.emplace_back(warehouse_, definition_, selection_, !has_reset_);
+        graph_ = std::make_shared<Graph>(warehouse_, definition_, selection_, !has_reset_);
+        Graph& graph = *graph_;
         if (has_reset_ && !definition_.project.continuous) SettleCompleted(graph);
         changes_.AddFullRefreshes(graph);
         errors = waiting_.Resolve(graph, progress_);
@@ -140,7 +154,7 @@ class Update {
 
   void SettleCompleted(Graph& graph) const {
     for (Dataset& dataset : graph.datasets) {
-      dataset.is_settled = std::ranges::all_of(dataset.flows, [&](const Flow* flow) {
+      dataset.run.is_settled = std::ranges::all_of(dataset.flows, [&](const Flow* flow) {
         return progress_.Of(flow->label).status == FlowStatus::kCompleted;
       });
     }
@@ -160,11 +174,11 @@ class Update {
     has_reset_ = true;
     // Until every table can be resolved, a continuous update makes triggered passes.
     const bool follows =
-        definition_.project.continuous && std::ranges::none_of(graph.datasets, &Dataset::waits);
+        definition_.project.continuous && std::ranges::none_of(graph.datasets, &Dataset::Waits);
     if (follows) Requeue({FlowStatus::kCompleted});
     std::vector<Flow*> queued;
     for (Flow* flow : InOrder(graph)) {
-      if (!flow->target.is_settled) List(*flow, progress_);
+      if (!flow->target.run.is_settled) List(*flow, progress_);
       if (first && flow->trigger.real_time && !definition_.project.continuous) {
         Warn(fmt::format(
             "{} is a real-time flow; without --continuous it takes only what is at hand",
@@ -172,7 +186,7 @@ class Update {
       }
       const FlowStatus status = progress_.Of(flow->label).status;
       if (status == FlowStatus::kQueued) queued.push_back(flow);
-      if (status == FlowStatus::kQueued && !flow->target.waits) Announce(*flow);
+      if (status == FlowStatus::kQueued && !flow->target.run.waits) Announce(*flow);
       if (first) events_.Add(FlowEvent(*flow, StatusText(status)));
     }
     if (first) events_.Add(UpdateEvent("RUNNING"));
@@ -183,24 +197,27 @@ class Update {
   }
 
   /// Plans one table of a continuous pass anew, while the others go on. Null ends the pass.
-  Dataset* Replan(const Dataset& old) {
+  std::shared_ptr<Dataset> Replan(const Dataset& old) {
     // The tables that were left out for lack of its columns take a new pass to come in.
-    if (connectors::AwaitsInference(old.planned.metadata.schema)) return nullptr;
+    if (connectors::AwaitsInference(old.plan.table.metadata.schema)) return nullptr;
     const std::lock_guard lock(mutex_);
     try {
-      Graph& graph = graphs_.emplace_back(warehouse_, definition_, selection_, /*resets=*/false);
+      const auto owner =
+          std::make_shared<Graph>(warehouse_, definition_, selection_, /*resets=*/false);
+      Graph& graph = *owner;
       for (Dataset& dataset : graph.datasets)
-        dataset.is_settled = &dataset.definition != &old.definition;
-      Dataset& table = *std::ranges::find(graph.datasets, false, &Dataset::is_settled);
+        dataset.run.is_settled = &dataset.definition != &old.definition;
+      Dataset& table =
+          *std::ranges::find_if(graph.datasets, [](auto& it) { return !it.run.is_settled; });
       changes_.AddFullRefreshes(graph);
       std::vector<Error> errors = Resolve(graph);
       if (errors.empty()) errors = ResumeFlows(graph);
       if (!errors.empty()) throw Error(errors[0]);
-      if (table.waits) return nullptr;
+      if (table.run.waits) return nullptr;
       SetUp(graph);
       changes_.Report(graph);
       for (const Flow* flow : table.flows) Announce(*flow);
-      return &table;
+      return {owner, &table};
     } catch (...) {
       End(*old.flows[0], FlowStatus::kFailed, CurrentError());
       return nullptr;
@@ -209,7 +226,7 @@ class Update {
 
   /// A flow that fails for good stops the others.
   void FollowAll(const std::vector<Flow*>& flows) {
-    Continuous continuous(shared_, vacuum_, flows);
+    Continuous continuous(shared_, vacuum_, graph_, flows);
     continuous.Run(
         [&](Flow& flow) {
           RunFlow(flow, &continuous);
@@ -230,7 +247,7 @@ class Update {
 
   void Visit(Flow& flow) {
     if (stop_.stop_requested()) return End(flow, FlowStatus::kStopped);
-    bool waits = flow.target.waits;
+    bool waits = flow.target.run.waits;
     for (const Flow* upstream : UpstreamOf(flow)) {
       const FlowStatus status = progress_.Of(upstream->label).status;
       if (status == FlowStatus::kFailed || status == FlowStatus::kSkipped)
@@ -272,7 +289,9 @@ class Update {
     if (!run.remote) KeepCompact(flow.target, stop_);
     const std::lock_guard lock(mutex_);
     // A checkpoint that a continuous pass goes on from is soon out of date.
-    if (!definition_.project.continuous) checkpoints_.push_back(run.checkpoint);
+    if (definition_.project.continuous) return;
+    last_runs_.erase(flow.name);
+    last_runs_.emplace(flow.name, LastRun{graph_, run.checkpoint});
   }
 
   std::optional<Error> TryFlow(Flow& flow, Continuous* continuous) {
@@ -326,9 +345,9 @@ class Update {
   bool takes_over_ = false;
   bool has_reset_ = false;
   Waiting waiting_;
-  std::deque<Graph> graphs_;  // One for each pass or new plan; `checkpoints_` refer to them.
+  std::shared_ptr<Graph> graph_;  // Of the latest pass.
   std::mutex mutex_;
-  std::deque<Checkpoint> checkpoints_;
+  std::map<catalog::TableName, LastRun> last_runs_;  // By flow.
 };
 
 }  // namespace
@@ -371,7 +390,7 @@ std::vector<Error> DryRun(Warehouse& warehouse, const Definition& definition,
     static_cast<void>(CheckHazards(graph));  // For its warnings.
     for (const Flow* flow : InOrder(graph)) List(*flow, progress);
     for (const Dataset& dataset : graph.datasets) {
-      if (!dataset.waits) continue;
+      if (!dataset.run.waits) continue;
       Warn(fmt::format("{} is not checked: its query needs rows that no update has written yet",
                        dataset.label));
     }

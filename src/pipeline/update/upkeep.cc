@@ -59,8 +59,8 @@ std::map<std::string, int64_t> SurveyReaders(Warehouse& warehouse) {
 }  // namespace
 
 void KeepCompact(const Dataset& table, const std::stop_token& stop) {
-  const std::lock_guard lock(*table.turn);
-  const bool is_managed = table.wanted.properties.Bool("pipelines.autoOptimize.managed", true);
+  const std::lock_guard lock(*table.run.write_mutex);
+  const bool is_managed = table.plan.wanted.properties.Bool("pipelines.autoOptimize.managed", true);
   if (is_managed && !table.IsOutside()) delta::OptimizeIfDue(*table.log, stop);
 }
 
@@ -108,7 +108,7 @@ void AutoVacuum::RunIfDue(delta::Log& log, const std::stop_token& stop) {
 
 void AutoVacuum::RunIfDue(const Dataset& table, const std::stop_token& stop) {
   if (table.IsView() || table.kind == Dataset::Kind::kSink) return;
-  const std::lock_guard lock(*table.turn);
+  const std::lock_guard lock(*table.run.write_mutex);
   RunIfDue(*table.log, stop);
 }
 

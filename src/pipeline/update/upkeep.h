@@ -19,7 +19,7 @@ class AutoVacuum {
  public:
   explicit AutoVacuum(warehouse::Warehouse& warehouse) : warehouse_(warehouse) {}
 
-  /// No flow may write to the table's helpers meanwhile, unless it takes the table's turn.
+  /// No flow may write to the table's helpers meanwhile, unless it holds the table's write mutex.
   void RunIfDue(const Dataset& table, const std::stop_token& stop);
   void RunIfDue(delta::Log& log, const std::stop_token& stop);
 

@@ -1,3 +1,5 @@
+#include "pipeline/update/view_refresh.h"
+
 #include <algorithm>
 
 #include "base/cancel.h"
@@ -12,6 +14,7 @@
 #include "incremental/changes/plan_parts.h"
 #include "incremental/views/net_change.h"
 #include "incremental/views/stage_upkeep.h"
+#include "kernel/fingerprint.h"
 #include "pipeline/update/remote.h"
 #include "pipeline/update/retries.h"
 #include "types/schema_json.h"
@@ -98,14 +101,14 @@ class Refresh {
         policy_(flow_.target.definition.refresh_policy),
         plan_(flow_.query.rel),
         table_(run.checkpoint.table()),
-        redefinition_(delta::Define(table_.get(), flow_.target.wanted)),
+        redefinition_(delta::Define(table_.get(), flow_.target.plan.wanted)),
         is_overwritten_(run.checkpoint.last() &&
                         IsChangedSince(flow_.AppId(), *flow_.target.log, *table_)) {
     if (flow_.gate && !IsRepeatable(*MakeFilter(UnionAs({}, {}), KeptBy(*flow_.gate)))) {
       plan_.issue = "PLAN_NOT_DETERMINISTIC";
       plan_.reason = "an expectation drops rows by the clock or by chance";
     }
-    if (delta::HasIdentities(flow_.target.wanted.schema)) {
+    if (delta::HasIdentities(flow_.target.plan.wanted.schema)) {
       plan_.issue = "PLAN_NOT_INCREMENTALIZABLE";
       plan_.reason = "it has an identity column";
     }
@@ -186,8 +189,9 @@ class Refresh {
 
   /// Text that changes whenever the same inputs could give other rows, or other helper tables.
   std::string Fingerprint() const {
-    std::string text = Explain(flow_.gate ? *MakeFilter(plan_.root, flow_.gate) : *plan_.root);
-    for (const Stage& stage : plan_.stages) text += Explain(*stage.rel);
+    std::string text =
+        kernel::Fingerprint(flow_.gate ? *MakeFilter(plan_.root, flow_.gate) : *plan_.root);
+    for (const Stage& stage : plan_.stages) text += kernel::Fingerprint(*stage.rel);
     ForEachRel(*flow_.query.rel, [&](const kernel::Rel& rel) {
       const auto* scan = rel.As<kernel::Scan>();
       if (!scan) return;
@@ -217,8 +221,8 @@ class Refresh {
 
   void Report(Technique technique, const Issue& issue = {}) {
     run_.events.Add(PlanningEvent(flow_, TechniqueText(technique), issue.type, issue.reason));
-    if (technique == Technique::kNoOp) return run_.Note("unchanged");
-    if (technique != Technique::kCompleteRecompute) run_.Note("incremental");
+    if (technique == Technique::kNoOp) return run_.tally.Note("unchanged");
+    if (technique != Technique::kCompleteRecompute) run_.tally.Note("incremental");
   }
 
   /// Makes `difference` the change of `source`, whose files are those of `table`.
@@ -467,7 +471,7 @@ class Refresh {
         // A function that is not as repeatable as it says does this, and so would a bug.
         Warn(fmt::format("{} lacks a row that its query gave before, and is computed again",
                          flow_.target.label));
-        run_.Discard();
+        run_.tally.Discard();
         return Issue{"CHANGE_SET_MISSING", "the view lacks a row that it should lose"};
       }
     } catch (const Error& error) {
@@ -478,7 +482,7 @@ class Refresh {
       if (error.Is(kOutOfMemory) && policy_ == Policy::kIncrementalStrict) throw;
       if (error.Is("UNSUPPORTED_FEATURE"))
         Warn(fmt::format("{} is computed again, as {}", flow_.target.label, error.message()));
-      run_.Discard();
+      run_.tally.Discard();
       return Issue{error.Is(kTooCostly) ? error.error_class() : "CHANGE_SET_MISSING",
                    error.message()};
     }

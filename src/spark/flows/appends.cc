@@ -31,21 +31,21 @@ std::pair<std::string, std::string> BySequence(Work& work, const std::string& st
 void Append(Work& work, const kernel::RelPtr& rows, const pipeline::Manifest& manifest) {
   const pipeline::Flow& flow = work.run.flow;
   const delta::SnapshotPtr table =
-      flow.overwrites ? flow.target.log->Latest() : work.run.checkpoint.table();
+      flow.As<pipeline::OverwriteFlow>() ? flow.target.log->Latest() : work.run.checkpoint.table();
   if (delta::WithoutMarks(table->metadata.schema) !=
-      delta::WithoutMarks(flow.target.planned.metadata.schema))
+      delta::WithoutMarks(flow.target.plan.table.metadata.schema))
     throw Error(delta::kConflict, "another writer changed the columns of {}", flow.target.label);
   const NewFiles made = WriteFiles(work, NewRows(work, rows), *table);
-  work.run.CountWritten(Tally(work, flow.gate, made));
+  work.run.tally.SetWritten(Tally(work, flow.gate, made));
   delta::Transaction transaction{table, flow.definition.once ? "WRITE" : "STREAMING UPDATE"};
-  if (flow.overwrites) transaction.RemoveAll();
+  if (flow.As<pipeline::OverwriteFlow>()) transaction.RemoveAll();
   transaction.actions.adds = made.files;
   work.Commit(manifest, std::move(transaction));
 }
 
 void Replace(Work& work, const kernel::RelPtr& rows, const pipeline::Manifest& manifest) {
   const pipeline::Flow& flow = work.run.flow;
-  const pipeline::ReplaceRule& rule = *flow.replaces;
+  const pipeline::ReplaceFlow& rule = *flow.As<pipeline::ReplaceFlow>();
   const delta::SnapshotPtr table = flow.target.log->Latest();
   const Texts columns = ColumnsOf(*table), keys = Numbered("key", rule.keys.size());
   const Rows all = RowsOf(work, table);
@@ -66,7 +66,7 @@ void Replace(Work& work, const kernel::RelPtr& rows, const pipeline::Manifest& m
                       : std::pair{Matching("SEMI", stored, keys, incoming, keys), incoming};
   const Removal removal = table->files.empty() ? Removal() : Removal::Of(work, leaving);
   Rewritten rewritten = Rewrite(work, table, removal, {Select(columns, coming), {"count(1)"}});
-  work.run.CountWritten(rewritten.Number(0));
+  work.run.tally.SetWritten(rewritten.Number(0));
   rewritten.transaction.operation = "WRITE";
   work.Commit(manifest, std::move(rewritten.transaction));
 }

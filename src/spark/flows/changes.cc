@@ -25,7 +25,7 @@ class Epoch {
   explicit Epoch(Work& work)
       : work_(work),
         flow_(work.run.flow),
-        plan_(*flow_.changes),
+        plan_(*flow_.As<pipeline::CdcFlow>()),
         layout_(plan_),
         names_(plan_, layout_),
         table_(flow_.target.log->Latest()),
@@ -218,8 +218,8 @@ class Epoch {
     const Removal removal(saved);
     const Job added{Select({"*"}, saved.rows.sql, "WHERE is_row"), {"count(1)"}};
     Rewritten rewritten = Rewrite(work_, table_, removal, Ruled(work_, added), "is_update");
-    work_.run.CountWritten(rewritten.Number(0));
-    work_.run.CountDeleted(removal.rows - removal.updated_rows);
+    work_.run.tally.SetWritten(rewritten.Number(0));
+    work_.run.tally.SetDeleted(removal.rows - removal.updated_rows);
     return std::move(rewritten.transaction);
   }
 
@@ -237,7 +237,7 @@ class Epoch {
 
 bool ApplyChanges(Work& work, RelPtr rows, const pipeline::Manifest& manifest) {
   // Each flow into the target builds on the events that the others have kept.
-  const std::lock_guard lock(*work.run.flow.target.turn);
+  const std::lock_guard lock(*work.run.flow.target.run.write_mutex);
   return Epoch(work).Apply(std::move(rows), manifest);
 }
 

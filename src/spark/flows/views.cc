@@ -223,7 +223,7 @@ void Recompute(Work& work, const pipeline::RemoteRun::View& view,
   Observe(work, *rows);
   const NewFiles made = WriteFiles(work, Ruled(work, Gated(work, work.Of(rows), flow.gate)),
                                    delta::Redefined(table.get(), table->root, redefinition));
-  work.run.CountWritten(Tally(work, flow.gate, made));
+  work.run.tally.SetWritten(Tally(work, flow.gate, made));
   delta::Transaction transaction{table, "WRITE", redefinition};
   transaction.parameters["mode"] = "Overwrite";
   transaction.RemoveAll();
@@ -249,7 +249,7 @@ void Increment(Work& work, const pipeline::RemoteRun::View& view,
   const Removal removal = net.removed_rows > 0 ? FindEqualRows(work, table, net) : Removal();
   Rewritten rewritten =
       Rewrite(work, table, removal, Ruled(work, Gated(work, net.added, flow.gate)));
-  work.run.CountWritten(Tally(work, flow.gate, rewritten));
+  work.run.tally.SetWritten(Tally(work, flow.gate, rewritten));
   chosen(technique);
   Commit(work, view.manifest, helpers, std::move(rewritten.transaction));
 }

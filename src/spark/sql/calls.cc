@@ -31,12 +31,13 @@ thread_local int lambda_depth = 0;
 
 ExprPtr Spelled(const std::string& name, Spelling spelling, const Expr& like,
                 std::vector<ExprPtr> args) {
-  std::string key = fmt::format("{}[{}", name, spelling.print(Numbered("#", args.size())));
+  kernel::CallKey key{name, {spelling.print(Numbered("#", args.size()))}};
   if (const auto& settings = spelling.settings)
-    key += fmt::format(",{},{}", settings->ansi, settings->zone.name());
+    key.parameters.insert(key.parameters.end(),
+                          {fmt::to_string(settings->ansi), settings->zone.name()});
   auto body = std::make_shared<const kernel::ScalarBody>(std::move(spelling));
-  return MakeExpr(kernel::Call{key + "]", std::move(body), !plan::DependsOnChance(like)}, like.type,
-                  like.nullable, std::move(args));
+  return MakeExpr(kernel::Call{std::move(key), std::move(body), !plan::DependsOnChance(like)},
+                  like.type, like.nullable, std::move(args));
 }
 
 /// Binds `lambda` again, for Spark, to parameters of the given types.

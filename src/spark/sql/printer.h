@@ -53,7 +53,7 @@ class Printer {
   std::string As(const kernel::ExprPtr& expr, const DataType& type);
   std::string Constant(const kernel::ExprPtr& expr) const;
   std::string Call(const kernel::Expr& expr);
-  std::string Cast(const kernel::Expr& expr, const std::string& key);
+  std::string Cast(const kernel::Expr& expr, const std::string& style, const std::string& zone);
   std::string Let(const kernel::Expr& expr);
   std::string Operation(const kernel::Expr& expr);
   std::string Aggregate(const kernel::Expr& expr);

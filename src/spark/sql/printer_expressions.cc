@@ -8,6 +8,7 @@
 #include "kernel/evaluator.h"
 #include "kernel/operands.h"
 #include "kernel/stream_marks.h"
+#include "plan/grouping.h"
 #include "spark/sql/calls.h"
 #include "spark/sql/printer.h"
 #include "warehouse/quality.h"
@@ -20,17 +21,6 @@ using kernel::Expr;
 using kernel::ExprPtr;
 using kernel::Op;
 using Bound = kernel::Frame::Bound;
-
-bool HoldsInstants(const DataType& type) {
-  return type.Is(TypeId::kTimestamp) ||
-         std::ranges::any_of(type.fields(), HoldsInstants, &Field::type);
-}
-
-/// What stands between the brackets of a call's key.
-Texts DetailsOf(const std::string& key) {
-  const size_t open = key.find('[') + 1;
-  return SplitText(key.substr(open, key.size() - open - 1), ',');
-}
 
 std::string FunctionSql(std::string_view name, bool distinct, const Texts& args) {
   if (name == "count_star") return "count(1)";
@@ -123,9 +113,10 @@ std::string Printer::Constant(const ExprPtr& expr) const {
 }
 
 void Printer::CheckSettings(const Expr& expr, bool ansi, const std::string& zone) const {
-  const bool has_instants =
-      HoldsInstants(expr.type) ||
-      std::ranges::any_of(expr.args, [](const ExprPtr& arg) { return HoldsInstants(arg->type); });
+  const bool has_instants = plan::Holds(expr.type, TypeId::kTimestamp) ||
+                            std::ranges::any_of(expr.args, [](const ExprPtr& arg) {
+                              return plan::Holds(arg->type, TypeId::kTimestamp);
+                            });
   if (ansi != settings_.ansi || (has_instants && zone != settings_.zone.name()))
     throw NotOnSpark("a view with another ANSI mode or time zone than the flow that reads it");
 }
@@ -140,39 +131,37 @@ std::string Printer::Call(const Expr& expr) {
   }
   if (warehouse::IsGate(expr)) return Of(warehouse::KeptBy(expr));
   if (dataflow::EventTimes::IsObserver(expr)) return "true";
-  const std::string& key = expr.As<kernel::Call>()->key;
-  const std::string name = key.substr(0, key.find('['));
-  if (key.starts_with("mark:") || key == "order_key") return Of(expr.args[0]);
+  const std::string& name = expr.As<kernel::Call>()->key.name;
+  const Texts& parameters = expr.As<kernel::Call>()->key.parameters;
+  if (name.starts_with("mark:") || name == "order_key") return Of(expr.args[0]);
   if (const auto* columns = warehouse::WriteRules::RowOf(expr)) {
     const std::string message =
-        fmt::format("concat({}, {})", StringSql(key + " does not hold for the row "),
+        fmt::format("concat({}, {})", StringSql(parameters[0] + " does not hold for the row "),
                     RowJson(FieldNames(*columns), Of(expr.args)));
     return AssertSql(Of(expr.args.back()), "DELTA_VIOLATE_CONSTRAINT_WITH_VALUES", message);
   }
-  if (name == "cast") return Cast(expr, key);
+  if (name == "cast") return Cast(expr, parameters[0], parameters[1]);
   if (name == "arrange") return Arranged(Of(expr.args[0]), expr.args[0]->type, expr.type);
   if (name == "fields") {
     const Schema& fields = expr.args[0]->type.element().fields();
-    return Of(expr.args[0]) + "." + NameSql(fields.at(ParseInt(DetailsOf(key)[0]).value()).name);
+    return Of(expr.args[0]) + "." + NameSql(fields.at(ParseInt(parameters[0]).value()).name);
   }
   if (name == "window_start") {
-    const Texts spans = DetailsOf(key);  // The slide, the first start and a shift.
-    return fmt::format("({0} - pmod({0} - ({2}L), {1}L) + {3}L)", Of(expr.args[0]), spans[0],
-                       spans[1], spans[2]);
+    // The parameters are the slide, the first start and a shift.
+    return fmt::format("({0} - pmod({0} - ({2}L), {1}L) + {3}L)", Of(expr.args[0]), parameters[0],
+                       parameters[1], parameters[2]);
   }
-  if (key == "snapshot_version")
+  if (name == "snapshot_version")
     return ValueSql(kernel::EvaluateConstant(WithArgs(expr, {})), expr.type);
-  if (key.starts_with("python")) throw NotOnSpark("a Python UDF");
-  if (key.starts_with("identity ")) throw NotOnSpark("an identity column");
+  if (name == "python") throw NotOnSpark("a Python UDF");
+  if (name == "identity") throw NotOnSpark("an identity column");
   if (name == "from_json") throw NotOnSpark("from_json with schemaLocationKey");
   if (name == "next_round") throw NotOnSpark("WITH RECURSIVE");
   throw NotOnSpark(fmt::format("this form of `{}`", name));
 }
 
-std::string Printer::Cast(const Expr& expr, const std::string& key) {
-  const Texts details = DetailsOf(key);
-  const std::string& style = details[0];
-  CheckSettings(expr, style == "ansi" || (style != "legacy" && settings_.ansi), details[1]);
+std::string Printer::Cast(const Expr& expr, const std::string& style, const std::string& zone) {
+  CheckSettings(expr, style == "ansi" || (style != "legacy" && settings_.ansi), zone);
   const std::string value = Of(expr.args[0]), type = TypeSql(expr.type);
   if (style != "try" && (style != "store" || settings_.ansi)) return CastSql(value, expr.type);
   const std::string tried = fmt::format("try_cast({} AS {})", value, type);
@@ -191,8 +180,7 @@ std::string Printer::Operation(const Expr& expr) {
   if (op == Op::kTry) throw NotOnSpark("this try_ function");
   // The type that each operand must have, names and all. An order key is printed as its value.
   const auto operand = [&](size_t i) {
-    const auto* call = given[i]->As<kernel::Call>();
-    return call && call->key == "order_key" ? given[i]->args[0] : given[i];
+    return given[i]->IsCall("order_key") ? given[i]->args[0] : given[i];
   };
   Texts args;
   for (size_t i = 0; i < given.size(); ++i) {

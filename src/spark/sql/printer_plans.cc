@@ -144,7 +144,8 @@ std::string Printer::Group(const Rel& rel) {
   }
   std::string clause = keys.empty() ? "" : "GROUP BY " + List(keys);
   if (!sets.empty()) values.emplace_back(keys.empty() ? "0L" : "grouping_id()");
-  if (!sets.empty() && !keys.empty()) clause += fmt::format(" GROUPING SETS ({})", List(sets));
+  if (keys.empty() && sets.size() > 1) clause = "GROUP BY";
+  if (!sets.empty() && !clause.empty()) clause += fmt::format(" GROUPING SETS ({})", List(sets));
   return Select(Aliased(values, NamesOf(rel.output)),
                 Extended(Relation(*rel.inputs[0], false), Aliased(Of(group.keys), keys)), clause);
 }

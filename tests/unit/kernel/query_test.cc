@@ -27,7 +27,7 @@ ExprPtr Divide(int dividend, ExprPtr divisor) {
       out.Set(row, dividend / args[0].Get<int32_t>(row));
     }
   };
-  return MakeCall("divide" + std::to_string(dividend), body, TypeId::kInt, true,
+  return MakeCall({"divide", {std::to_string(dividend)}}, body, TypeId::kInt, true,
                   {std::move(divisor)});
 }
 

@@ -5,6 +5,7 @@
 
 #include "dataflow/operators/joins/pairing.h"
 #include "dataflow/operators/joins/terms.h"
+#include "kernel/fingerprint.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -16,7 +17,7 @@ using Kind = kernel::Join::Kind;
 /// The same only if the rows of `rel` are; empty if that cannot be told.
 std::string VersionOf(const kernel::Rel& rel, const kernel::RunContext& context) {
   bool known = IsRepeatable(rel);
-  std::string all = Explain(rel);
+  std::string all = kernel::Fingerprint(rel);
   ForEachRel(rel, [&](const kernel::Rel& part) {
     const auto* scan = part.As<kernel::Scan>();
     if (!scan) return;

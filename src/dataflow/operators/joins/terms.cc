@@ -25,7 +25,7 @@ struct Linear {
       return true;
     }
     const auto* call = expr->As<kernel::Call>();
-    const std::string name = call ? call->key.substr(0, call->key.find('[')) : "";
+    const std::string name = call ? call->key.name : "";
     const auto& args = expr->args;
     if ((name == "+" || name == "-") && args.size() == 2)
       return Add(args[0], sign) && Add(args[1], name == "+" ? sign : -sign);
