@@ -17,6 +17,8 @@ struct Backlog {
   std::string obstacle;
   /// Whether it fails on a commit that removes rows.
   bool needs_appends = false;
+  /// Whether it fails on a full refresh of its table, as one that skips changes does too.
+  bool fails_on_full_refresh = false;
 };
 
 /// A stream source that can say what it holds without reading rows, and without changing anything

@@ -193,3 +193,55 @@ def test_no_statement_changes_rows_that_the_next_epoch_replaces(project, stateme
     for spelling in statement, by_path:
         assert "next epoch replaces all rows" in project.fails("sql", spelling)
     assert project.sql("FROM t") == [(1, 1)]
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "TRUNCATE TABLE a; INSERT INTO a VALUES (9)",
+        "DELETE FROM a; INSERT INTO a VALUES (9)",
+        "INSERT OVERWRITE a VALUES (9)",
+        "CREATE OR REPLACE TABLE a AS SELECT 9 AS k",
+    ],
+)
+def test_it_asks_about_a_source_with_all_new_content(project, statement):
+    flows(project, f=A)
+    project.run()
+    project.sql(statement)
+    asks(project, "only its present rows are read again", [9])
+
+
+def chain(project, options=""):
+    project.define(f"""
+        {ST} bronze AS FROM STREAM read_files('in', format => 'json', schema => 'k INT');
+        {ST} t AS FROM STREAM(bronze) {options}
+    """)
+
+
+def test_it_asks_about_what_a_full_refresh_upstream_has_lost(project):
+    chain(project)
+    for k in 1, 2:
+        project.land(f"in/{k}.json", [{"k": k}])
+    project.run()
+    project.run("--full-refresh=bronze")
+    project.run("--full-refresh=t")
+    (project.folder / "in/1.json").unlink()
+    project.run("--full-refresh=bronze", "--yes")
+    error = project.fails("run", "--full-refresh=t")
+    assert "FULL_REFRESH_NOT_CONFIRMED" in error
+    assert keys(project) == [1, 2]
+
+
+@pytest.mark.parametrize("option", ["skipChangeCommits", "ignoreDeletes"])
+def test_a_stream_that_skips_changes_stops_at_a_full_refresh_upstream(project, option):
+    chain(project, f"WITH ({option} = true)")
+    project.land("in/1.json", [{"k": 1}])
+    project.run()
+    assert "needs a full refresh" in project.call("plan", "--full-refresh=bronze", "--refresh=t")[0]
+    project.run("--full-refresh=bronze")
+    assert "needs a full refresh" in project.call("plan")[0]
+    assert "after which its rows come again" in project.fails("run")
+    assert keys(project) == [1]
+    chain(project, "WITH (ignoreChanges = true)")
+    project.run()
+    assert keys(project) == [1, 1]

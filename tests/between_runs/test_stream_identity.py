@@ -382,3 +382,78 @@ def test_state_of_another_time_zone_needs_consent(project, code, asks):
         project.run(*athens, "--keep-state")
     project.run(*athens)
     assert len(project.sql("FROM t")) == 1
+
+
+def flows_over(project, source, places):
+    flows = (
+        f"CREATE FLOW {name} AS INSERT INTO t BY NAME {source(place)};"
+        for name, place in places.items()
+    )
+    project.define(f"{ST} t; {''.join(flows)}")
+
+
+def check_regrouping(project, source, earlier, later, asks):
+    flows_over(project, source, earlier)
+    project.run()
+    flows_over(project, source, later)
+    assert ("may get rows twice" in project.call("plan")[0]) == asks
+    if asks:
+        assert "NEW_FLOW_NOT_CONFIRMED" in project.fails("run")
+        assert values(project) == ["x", "y"]
+        project.run("--yes")
+    project.run()
+    assert (values(project) == ["x", "y"]) != asks
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "asks"),
+    [
+        ({"f": "in/x", "g": "in/y"}, {"f": "in"}, True),
+        ({"f": "in"}, {"f": "in/x", "g": "in/y"}, True),
+        ({"f": "in/*/*.json"}, {"f": "in/*/x*", "g": "in/*/y*"}, True),
+        ({"f": "in/x", "g": "in/y"}, {"f": "in/y", "g": "in/x"}, True),
+        ({"f": "in/x"}, {"f": "in/x", "g": "in/y"}, False),
+        ({"f": "in/x", "g": "in/y"}, {"f": "in/x/*.json"}, False),
+    ],
+)
+def test_files_that_move_between_flows_ask(project, earlier, later, asks):
+    for v in "xy":
+        project.land(f"in/{v}/{v}.json", [{"k": 1, "v": v}])
+    check_regrouping(project, lambda path: "FROM " + FILES.format(path), earlier, later, asks)
+
+
+def test_topics_that_move_between_flows_ask(project, kafka):
+    topics = {v: kafka.topic() for v in "xy"}
+    for v, topic in topics.items():
+        kafka.send(topic, [v])
+
+    def source(names):
+        read = kafka.read(",".join(topics[v] for v in names), startingOffsets="earliest")
+        return f"SELECT string(value) AS v FROM STREAM {read}"
+
+    check_regrouping(project, source, {"f": "x", "g": "y"}, {"f": "xy"}, asks=True)
+    flows_over(project, source, {"f": "x", "h": "y"})
+    assert "NEW_FLOW_NOT_CONFIRMED" in project.fails("run")
+
+
+@pytest.mark.parametrize(
+    ("code", "earlier", "same", "other"),
+    [
+        (
+            "; CREATE FLOW f AS AUTO CDC INTO t FROM (SELECT {} AS id, v FROM STREAM(a)) KEYS (id) SEQUENCE BY v",
+            "k",
+            "CAST(a.k AS INT)",
+            "k + length(v)",
+        ),
+        ("FLOW REPLACE USING ({}) SEQUENCE BY v BY NAME FROM STREAM(a)", "k, v", "V, k", "k"),
+    ],
+)
+def test_other_keys_need_consent(project, code, earlier, same, other):
+    for keys in earlier, same:
+        project.define(f"{ST} t {code.format(keys)}")
+        project.run()
+    project.define(f"{ST} t {code.format(other)}")
+    assert "its keys changed from" in refusal(project)
+    project.run("--keep-state")
+    project.run()
+    assert values(project) == ["a1", "a2"]

@@ -6,6 +6,7 @@
 #include "base/counts.h"
 #include "base/error.h"
 #include "base/key_table.h"
+#include "connectors/delta/full_refresh.h"
 #include "connectors/delta/schema_tracking.h"
 #include "dataflow/backlog.h"
 #include "dataflow/kinship.h"
@@ -84,6 +85,10 @@ struct StreamOptions {
 };
 
 bool ChangesData(const delta::FilePtr& file) { return file->data_change; }
+
+bool IsFullRefresh(const delta::Actions& commit) {
+  return commit.info && commit.info->operation == kFullRefreshOperation;
+}
 
 class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOutstanding {
  public:
@@ -208,6 +213,15 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
     if (std::ranges::none_of(commit.removes, ChangesData) || options_.ignore_changes) {
       return commit.adds;
     }
+    if (IsFullRefresh(commit)) {
+      throw Error("DELTA_SOURCE_IGNORE_DELETE",
+                  "version {} of {} is a full refresh, after which its rows come again",
+                  next_.version, spec_.name)
+          .Hint(
+              "give the reading table a full refresh too, or run once with "
+              "STREAM(...) WITH (ignoreChanges = true) to keep its rows and add all of the new "
+              "ones");
+    }
     if (options_.skip_change_commits || (commit.adds.empty() && options_.ignore_deletes)) return {};
     throw Error(
         commit.adds.empty() ? "DELTA_SOURCE_IGNORE_DELETE" : "DELTA_SOURCE_TABLE_IGNORE_CHANGES",
@@ -232,16 +246,26 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
   bool is_unchecked_ = true;
 };
 
-/// Says what the commits after `first` may have taken from `table`; empty for nothing.
+/// Whether `commit`, which removes rows, does away with the content of the table as a whole.
+bool DiscardsContent(const delta::Actions& commit, int64_t version, delta::Log& log) {
+  // Any other full refresh empties a table only until its flows have run.
+  if (IsFullRefresh(commit)) return commit.apps.contains(kLossyRefreshApp);
+  const std::string operation = commit.info ? commit.info->operation : "";
+  const bool edits_rows = operation == "DELETE" || operation == "UPDATE" || operation == "MERGE";
+  return !(edits_rows && !commit.adds.empty()) &&
+         log.At(version)->files.size() == commit.adds.size();
+}
+
+/// Says what the commits after `first` may have taken from `table`; empty for nothing. Unless it
+/// `counts_edits`, only those that discard all rows count.
 std::string RemovalsAfter(int64_t first, const delta::Snapshot& table, const DeltaSourceSpec& spec,
-                          bool counts_refreshes) {
+                          bool counts_edits) {
   constexpr const char* kEffect = "and only its present rows are read again";
   for (int64_t version = table.version; version > first; --version) {
     try {
       const delta::Actions commit = spec.log->ReadCommit(version);
-      // A full refresh empties a table only until its flows have run.
-      if (!counts_refreshes && commit.info && commit.info->operation == "FULL REFRESH") break;
-      if (std::ranges::any_of(commit.removes, ChangesData))
+      if (std::ranges::any_of(commit.removes, ChangesData) &&
+          (counts_edits || DiscardsContent(commit, version, *spec.log)))
         return fmt::format("version {} of {} deleted or changed rows, {}", version, spec.name,
                            kEffect);
     } catch (const Error& error) {
@@ -286,8 +310,9 @@ class DeltaStream final : public dataflow::StreamSource,
   dataflow::Backlog Ahead(const std::optional<dataflow::Position>& position,
                           const std::string&) const override {
     const StreamOptions options(spec_.options, spec_.configuration);
-    dataflow::Backlog backlog{.needs_appends = !options.skip_change_commits &&
-                                               !options.ignore_changes && !spec_.ReadsChanges()};
+    const bool takes_any_commit = options.ignore_changes || spec_.ReadsChanges();
+    dataflow::Backlog backlog{.needs_appends = !takes_any_commit && !options.skip_change_commits,
+                              .fails_on_full_refresh = !takes_any_commit};
     const delta::SnapshotPtr table = spec_.log->Find();
     if (!table) return backlog;
     if (position) backlog.obstacle = SchemaTracking(spec_).Obstacle(*table);
@@ -310,8 +335,8 @@ class DeltaStream final : public dataflow::StreamSource,
     return backlog;
   }
 
-  /// Changes that the stream has failed on are no news to whoever then starts it again, unless they
-  /// have left no row.
+  /// Changes that the stream has failed on are what a full refresh is asked to apply, unless they
+  /// have left none of the earlier rows.
   std::string Lost(const dataflow::Position& position, const std::string&) const override {
     const DeltaOffset offset = DeltaOffset::Of(position).value();
     const delta::SnapshotPtr table = spec_.log->Find();
@@ -327,9 +352,9 @@ class DeltaStream final : public dataflow::StreamSource,
     const bool outlasts_changes = options.skip_change_commits || options.ignore_changes ||
                                   options.ignore_deletes || spec_.ReadsChanges();
     if (start) return "";
-    if (!outlasts_changes && delta::ScanTable(spec_.log->engine(), table, {})->EstimateRows() > 0)
-      return "";
-    return RemovalsAfter(first, *table, spec_, /*counts_refreshes=*/outlasts_changes);
+    // A stream that fails on a change has met none before its position.
+    return RemovalsAfter(outlasts_changes ? first : offset.version - !offset.whole_snapshot, *table,
+                         spec_, outlasts_changes);
   }
 
  private:

@@ -28,6 +28,7 @@ class BatchSource final : public FileSource<kernel::Source> {
 class StreamSource final : public FileSource<dataflow::StreamSource>,
                            public NotifyingSource,
                            public dataflow::RecognizesPositions,
+                           public dataflow::ListsParts,
                            public dataflow::ReportsBacklog {
  public:
   using FileSource::FileSource;
@@ -46,6 +47,17 @@ class StreamSource final : public FileSource<dataflow::StreamSource>,
                                 const std::string& folder) const override {
     return SeenFiles::KinshipWith(set->engine().files(), set->origin(), set->options().listing,
                                   folder, position);
+  }
+
+  std::set<std::string> PartsIn(const dataflow::Position& position,
+                                const std::string& folder) const override {
+    const SeenFiles seen(set->engine().files(), set->origin(), folder, position);
+    std::set<std::string> locations;
+    for (const ListedFile& file : set->FilesAtHand()) {
+      if (seen.Find(file.relative))
+        locations.insert(FullPath(seen.NameOf(file.relative), set->origin().folder));
+    }
+    return locations;
   }
 
   dataflow::Backlog Ahead(const std::optional<dataflow::Position>& position,

@@ -9,6 +9,7 @@
 #include "connectors/kafka/topic_rows.h"
 #include "connectors/kafka/topic_survey.h"
 #include "dataflow/backlog.h"
+#include "dataflow/kinship.h"
 #include "dataflow/reported_offsets.h"
 
 namespace headrace::connectors {
@@ -104,6 +105,7 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
 };
 
 class Stream final : public dataflow::StreamSource,
+                     public dataflow::ListsParts,
                      public dataflow::ReportsBacklog,
                      public dataflow::ReportsOffsets,
                      public TopicSource {
@@ -130,6 +132,15 @@ class Stream final : public dataflow::StreamSource,
       const std::optional<dataflow::Position>& position,
       const std::vector<size_t>& columns) const override {
     return OpenLiveReader(options_, position, columns);
+  }
+
+  std::set<std::string> PartsIn(const dataflow::Position& position,
+                                const std::string&) const override {
+    std::set<std::string> partitions;
+    for (const auto& [partition, offset] : ParsePosition(position.json).offsets) {
+      if (options_->subscription.Includes(partition)) partitions.insert(partition.ToString());
+    }
+    return partitions;
   }
 
   dataflow::Backlog Ahead(const std::optional<dataflow::Position>& position,

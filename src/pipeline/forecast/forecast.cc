@@ -147,9 +147,8 @@ class Rounds {
       const std::optional<Manifest> last = StoredManifest(*flow);
       for (const auto& [input, its] : known) {
         if (!last || !its.rewrites || !last->stream.positions.contains(input->FullName())) continue;
-        forecast.warnings.push_back(fmt::format(
-            "it streams from {}, so unless it skips changes it will need a full refresh too",
-            input->label));
+        forecast.warnings.push_back(
+            fmt::format("it streams from {}, so it may need a full refresh too", input->label));
       }
     }
     return forecast;

@@ -260,7 +260,8 @@ class Forecaster {
     if (upstream && position) {
       const std::string& label = upstream->first->label;
       result_.commits |= upstream->second.commits;
-      if (upstream->second.rewrites && backlog.needs_appends)
+      const bool is_refreshed = upstream->first->refresh.is_full && backlog.fails_on_full_refresh;
+      if (upstream->second.rewrites && (backlog.needs_appends || is_refreshed))
         return Obstruct(fmt::format("it streams from {}, whose rows are all replaced", label));
     }
     if (is_known && !gains && backlog.unread.empty()) return;

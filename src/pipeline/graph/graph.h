@@ -28,6 +28,8 @@ struct RefreshRequest {
   bool is_full = false;
   /// Whether the table's own properties asked for the full refresh, and not the user.
   bool is_by_policy = false;
+  /// Whether the sources no longer hold all that the full refresh removes.
+  bool loses_rows = false;
   /// As the Selection has them.
   bool keeps_state = false;
   bool replays = false;

@@ -73,6 +73,7 @@ Manifest FlowRun::Seal(Manifest manifest) {
   if (query_digest_.empty() && !remote) query_digest_ = QueryDigest(flow);
   manifest.query = query_digest_;
   manifest.sequence = SequenceOf(flow, shared_.project);
+  manifest.keys = KeysOf(flow, shared_.project);
   manifest.time_zone = TimeZoneOf(flow);
   if (flow.definition.once) manifest.tables = TablesReadBy(flow);
   if (flow.definition.once) manifest.parts = PartsReadBy(flow);
@@ -110,10 +111,11 @@ void FlowRun::RecordEdits() {
   Manifest manifest = *checkpoint.last();
   manifest.stream.marks = MarksAfter(manifest.stream, flow.streams);
   manifest.sequence = SequenceOf(flow, shared_.project);
+  manifest.keys = KeysOf(flow, shared_.project);
   if (flow.target.refresh.keeps_state) manifest.time_zone = TimeZoneOf(flow);
   if (manifest.stream.marks == checkpoint.last()->stream.marks &&
       manifest.time_zone == checkpoint.last()->time_zone &&
-      manifest.sequence == checkpoint.last()->sequence)
+      manifest.keys == checkpoint.last()->keys && manifest.sequence == checkpoint.last()->sequence)
     return;
   Amend(std::move(manifest));
 }

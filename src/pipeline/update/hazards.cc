@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "dataflow/checkpoint/branches.h"
 #include "dataflow/checkpoint/matching.h"
-#include "dataflow/survey.h"
 #include "pipeline/update/checkpoint.h"
 #include "pipeline/update/losses.h"
 #include "pipeline/update/resumption.h"
@@ -74,23 +73,47 @@ bool GoesOn(const dataflow::StreamInput& input, const StoredFlow& stored) {
          (is_bus ? Kinship::kSameKind : Kinship::kOverlapping);
 }
 
-/// Whether `source` has data that the stream `key` of `stored` has read, wherever that lies now.
-bool Overlaps(const StreamSource& source, const StoredFlow& stored, const std::string& key) {
+/// The files or partitions of `source` that the stream `key` of `stored` has read, wherever they
+/// lie now. Empty for a source without such parts.
+std::set<std::string> PartsRead(const StreamSource& source, const StoredFlow& stored,
+                                const std::string& key) {
   const dataflow::StreamState& state = stored.manifest.stream;
-  const Kinship kinship = KinshipOf(source, state, key, stored.folder);
-  const auto* survey = dynamic_cast<const dataflow::ReportsBacklog*>(&source);
-  if (kinship != Kinship::kSameKind || !survey ||
-      !dynamic_cast<const dataflow::RecognizesPositions*>(&source))
-    return kinship >= Kinship::kOverlapping;
-  // Files that were moved are known only one by one.
-  const std::string folder = dataflow::SourceFolder(stored.folder, key);
+  const auto* parts = dynamic_cast<const dataflow::ListsParts*>(&source);
+  if (!parts || !state.positions.contains(key) ||
+      KinshipOf(source, state, key, stored.folder) < Kinship::kSameKind)
+    return {};
   try {
-    return survey->Ahead(state.positions.at(key), folder).bytes.value_or(0) <
-           survey->Ahead(std::nullopt, folder).bytes.value_or(0);
-  } catch (const Error& error) {
+    return parts->PartsIn(state.positions.at(key), dataflow::SourceFolder(stored.folder, key));
+  } catch (const Error& error) {  // Format 1 does not say where its files lay.
     if (!error.Is("STREAM_SOURCE_AMBIGUOUS")) throw;
-    return true;
+    return {};
   }
+}
+
+/// Whether `source` has data that the stream `key` of `stored` has read.
+bool Overlaps(const StreamSource& source, const StoredFlow& stored, const std::string& key) {
+  return KinshipOf(source, stored.manifest.stream, key, stored.folder) >= Kinship::kOverlapping ||
+         !PartsRead(source, stored, key).empty();
+}
+
+/// Whether `input` would read files or partitions that `other` has read, and that neither `own` has
+/// nor `successor` still covers. That is so when flows are merged or split.
+bool TakesOverParts(const dataflow::StreamInput& input, const StoredFlow* own,
+                    const StoredFlow& other, const Flow* successor) {
+  if (successor && (successor->streams.empty() || successor->definition.once)) return false;
+  for (const auto& [key, position] : other.manifest.stream.positions) {
+    std::set<std::string> parts = PartsRead(*input.source, other, key);
+    const auto leave_out = [&](const StreamSource& source, const StoredFlow& by,
+                               const std::string& its_key) {
+      if (parts.empty()) return;
+      for (const std::string& part : PartsRead(source, by, its_key)) parts.erase(part);
+    };
+    if (own) leave_out(*input.source, *own, input.key);
+    for (size_t i = 0; successor && i < successor->streams.size(); ++i)
+      leave_out(*successor->streams[i].source, other, key);
+    if (!parts.empty()) return true;
+  }
+  return false;
 }
 
 /// The streams that feed the pipeline's table `name`, directly or through others of its tables.
@@ -127,7 +150,12 @@ bool SharesOrigin(const StreamSource& source, const StoredFlow& stored, const st
 std::string SharedInput(const Flow& flow, const StoredFlow* own, const StoredFlow& other,
                         const Flow* successor, const Graph& graph) {
   const dataflow::StreamState& state = other.manifest.stream;
+  // Looking at parts takes listings, so flows that go on as they were are spared it.
+  const bool is_as_before = own && successor && own->manifest.query == QueryDigest(flow) &&
+                            successor->query.rel && other.manifest.query == QueryDigest(*successor);
   for (const dataflow::StreamInput& input : flow.streams) {
+    if (!is_as_before && TakesOverParts(input, own, other, successor))
+      return input.source->Describe();
     if (own && GoesOn(input, *own)) continue;
     if (!successor && other.manifest.tables.contains(input.source->Describe()))
       return input.source->Describe();
@@ -202,15 +230,15 @@ std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph) {
   return lines;
 }
 
-std::vector<Error> CheckHazards(const Graph& graph) {
+std::vector<Error> CheckHazards(Graph& graph) {
   std::vector<std::string> lines;
   bool loses = false, is_allowed = true;
-  for (const Dataset& table : graph.datasets) {
+  for (Dataset& table : graph.datasets) {
     if (!table.refresh.is_selected || table.run.is_settled || table.refresh.is_by_policy) continue;
     for (const std::string& loss :
          table.refresh.is_full ? LossesOf(table, graph.warehouse) : std::vector<std::string>()) {
       lines.push_back(fmt::format("a full refresh of {} loses rows: {}", table.label, loss));
-      loses = true;
+      loses = table.refresh.loses_rows = true;
       is_allowed &= table.definition.scope.configuration.Bool(kAllowsLoss, false);
     }
     for (const std::string& hazard : HazardsOf(table, graph)) {

@@ -15,7 +15,7 @@ std::vector<std::string> HazardsOf(const Dataset& table, const Graph& graph);
 
 /// Warns of the hazards of a resolved graph. Returns a refusal if there are any, unless the user
 /// has agreed.
-std::vector<Error> CheckHazards(const Graph& graph);
+std::vector<Error> CheckHazards(Graph& graph);
 
 bool IsUnconfirmed(const Error& error);
 

@@ -68,6 +68,7 @@ std::string Manifest::ToJson() const {
                {"previous", previous},
                {"query", query},
                {"sequence", {{"columns", sequence.columns}, {"formula", sequence.formula}}},
+               {"keys", {{"columns", keys.columns}, {"formula", keys.formula}}},
                {"time_zone", time_zone},
                {"tables", tables},
                {"unfinished", is_unfinished},
@@ -108,7 +109,9 @@ Manifest Manifest::Read(storage::FileSystem& files, const std::string& path) {
             json.value("unfinished", false),
             json.contains("edited") ? std::optional(json.at("edited").get<bool>()) : std::nullopt,
             json.value("parts", std::set<std::string>()),
-            json.value("time_zone", "")};
+            json.value("time_zone", ""),
+            {json.value("/keys/columns"_json_pointer, ""),
+             json.value("/keys/formula"_json_pointer, "")}};
   } catch (const Json::exception& error) {
     throw Error(kCheckpointUnreadable, "{} is damaged: {}", path, error.what());
   } catch (const Error& error) {

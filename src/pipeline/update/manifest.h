@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "dataflow/checkpoint/stream_state.h"
-#include "incremental/cdc/sequence_origin.h"
+#include "incremental/cdc/value_origin.h"
 #include "pipeline/update/event.h"
 
 namespace headrace::pipeline {
@@ -29,7 +29,7 @@ struct Manifest {
   /// The QueryDigest of the flow; empty in early checkpoints.
   std::string query;
   /// Of an AUTO CDC flow. Format 1 has none.
-  incremental::SequenceOrigin sequence;
+  incremental::ValueOrigin sequence;
   /// What a ONCE flow has read whole, with about how many rows; and whether it has more of a
   /// stream.
   std::map<std::string, int64_t> tables;
@@ -40,6 +40,8 @@ struct Manifest {
   std::set<std::string> parts;
   /// The session time zone that its state was computed in. Format 1 does not say.
   std::string time_zone;
+  /// The KeysOf an AUTO CDC or REPLACE USING flow. Format 1 has none.
+  incremental::ValueOrigin keys;
 };
 
 }  // namespace headrace::pipeline

@@ -22,7 +22,7 @@ namespace headrace::pipeline {
 namespace {
 
 using incremental::HelperTables;
-using incremental::SequenceOrigin;
+using incremental::ValueOrigin;
 
 constexpr const char* kStateIncompatible = "STREAMING_STATE_INCOMPATIBLE";
 constexpr const char* kChangesIncompatible = "AUTOCDC_INCOMPATIBLE_CHANGE";
@@ -128,18 +128,19 @@ std::optional<Obstacle> StateObstacle(const Flow& flow, const dataflow::StreamSt
                   "use --keep-state, as `headrace plan` describes it", true};
 }
 
-std::optional<Obstacle> SequenceObstacle(const Flow& flow, const SequenceOrigin& was,
-                                         const Project& project) {
-  const SequenceOrigin is = SequenceOf(flow, project);
-  if (was == SequenceOrigin() || is == SequenceOrigin() || flow.target.refresh.keeps_state)
+/// For a flow whose `what`, its sequence or its keys, now come from elsewhere.
+std::optional<Obstacle> OriginObstacle(const Flow& flow, std::string_view what,
+                                       const ValueOrigin& was, const ValueOrigin& is) {
+  if (was == ValueOrigin() || is == ValueOrigin() || flow.target.refresh.keeps_state)
     return std::nullopt;
   const bool by_formula = !was.formula.empty() && !is.formula.empty();
   if (by_formula ? was.formula == is.formula : was.columns == is.columns) return std::nullopt;
-  const auto text = was.columns == is.columns ? &SequenceOrigin::formula : &SequenceOrigin::columns;
+  const auto text = was.columns == is.columns ? &ValueOrigin::formula : &ValueOrigin::columns;
   const std::string change =
-      fmt::format("its sequence changed from [{}] to [{}]", was.*text, is.*text);
-  return Obstacle{kChangesIncompatible, WithPolicyNote(change, flow),
-                  "use --keep-state if the new sequences compare with the stored ones", true};
+      fmt::format("its {} changed from [{}] to [{}]", what, was.*text, is.*text);
+  return Obstacle{flow.As<CdcFlow>() ? kChangesIncompatible : kStateIncompatible,
+                  WithPolicyNote(change, flow),
+                  "use --keep-state if the new values compare with the stored ones", true};
 }
 
 /// Whether another time zone may give other values. It errs towards yes: a reader parses a time
@@ -223,8 +224,11 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
     if (!obstacle && last) obstacle = StateObstacle(flow, last->stream, project);
     if (!obstacle && last) obstacle = NewStreamObstacle(flow, last->stream);
   }
-  if (!obstacle && last) obstacle = TimeZoneObstacle(flow, *last, project);
-  return obstacle || !last ? obstacle : SequenceObstacle(flow, last->sequence, project);
+  if (obstacle || !last) return obstacle;
+  obstacle = TimeZoneObstacle(flow, *last, project);
+  if (!obstacle)
+    obstacle = OriginObstacle(flow, "sequence", last->sequence, SequenceOf(flow, project));
+  return obstacle ? obstacle : OriginObstacle(flow, "keys", last->keys, KeysOf(flow, project));
 }
 
 void ResumeOrThrow(Flow& flow, const Project& project) {
@@ -243,12 +247,29 @@ void ResumeOrThrow(Flow& flow, const Project& project) {
                                                : obstacle->way_out + ", or " + afresh);
 }
 
-SequenceOrigin SequenceOf(const Flow& flow, const Project& project) {
+ValueOrigin SequenceOf(const Flow& flow, const Project& project) {
   if (!flow.As<CdcFlow>() || flow.As<CdcFlow>()->written.from_snapshot) return {};
-  SequenceOrigin origin = SequenceOrigin::Of(*flow.As<CdcFlow>()->sequence, *flow.query.rel);
+  ValueOrigin origin = ValueOrigin::Of(*flow.As<CdcFlow>()->sequence, *flow.query.rel);
   // A remote engine has other names for the same functions.
   if (project.remote) origin.formula.clear();
   return origin;
+}
+
+ValueOrigin KeysOf(const Flow& flow, const Project& project) {
+  // By name, since their order decides nothing.
+  std::map<std::string, ValueOrigin> keys;
+  if (const auto* replaces = std::get_if<sql::ReplaceUsing>(&flow.definition.mode)) {
+    for (const std::string& name : replaces->keys) keys[Lower(name)] = {Lower(name), Lower(name)};
+  } else if (const auto* cdc = flow.As<CdcFlow>(); cdc && !cdc->written.from_snapshot) {
+    for (const size_t key : cdc->key_columns)
+      keys[Lower(cdc->payload[key].name)] = ValueOrigin::Of(*cdc->values[key], *flow.query.rel);
+  }
+  std::vector<std::string> columns, formulas;
+  for (const auto& [name, origin] : keys) {
+    columns.push_back(origin.columns);
+    if (!project.remote) formulas.push_back(origin.formula);
+  }
+  return {JoinText(columns, "; "), JoinText(formulas, "; ")};
 }
 
 std::string TimeZoneOf(const Flow& flow) {

@@ -25,7 +25,8 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
 void ResumeOrThrow(Flow& flow, const Project& project);
 
 /// What a manifest records of the flow.
-incremental::SequenceOrigin SequenceOf(const Flow& flow, const Project& project);
+incremental::ValueOrigin SequenceOf(const Flow& flow, const Project& project);
+incremental::ValueOrigin KeysOf(const Flow& flow, const Project& project);
 std::string TimeZoneOf(const Flow& flow);
 std::map<std::string, int64_t> TablesReadBy(const Flow& flow);
 /// A digest of each of those that is a Delta table, by its id, and of each file, by its name and

@@ -1,5 +1,6 @@
 #include "pipeline/update/setup.h"
 
+#include "connectors/delta/full_refresh.h"
 #include "delta/transaction.h"
 #include "storage/overlap.h"
 #include "warehouse/generation.h"
@@ -77,8 +78,9 @@ void RemoveOldCheckpoints(const delta::Log& log, int64_t generation) {
 
 void PrepareLedger(Dataset& sink) {
   if (!sink.ledger.id.empty() && !sink.refresh.is_full) return;
-  delta::Transaction transaction{sink.ledger.log->Find(),
-                                 sink.refresh.is_full ? "FULL REFRESH" : "CREATE TABLE"};
+  delta::Transaction transaction{sink.ledger.log->Find(), sink.refresh.is_full
+                                                              ? connectors::kFullRefreshOperation
+                                                              : "CREATE TABLE"};
   if (!transaction.base) {
     transaction.actions =
         delta::Define(nullptr, {.schema = {{"unused", TypeId::kBoolean}},
@@ -106,14 +108,17 @@ void Prepare(Dataset& table) {
   const bool redefined =
       streams && (changes.metadata || changes.protocol || !changes.domains.empty());
   if (table.stored && !table.refresh.is_full && !redefined) return;
-  delta::Transaction transaction{table.stored, !table.stored           ? "CREATE TABLE"
-                                               : table.refresh.is_full ? "FULL REFRESH"
-                                                                       : "UPDATE SCHEMA"};
+  delta::Transaction transaction{table.stored, !table.stored ? "CREATE TABLE"
+                                               : table.refresh.is_full
+                                                   ? connectors::kFullRefreshOperation
+                                                   : "UPDATE SCHEMA"};
   // A materialized view keeps its rows and its columns until it has been computed again.
   if (streams || !table.stored) transaction.actions = changes;
   if (streams && table.refresh.is_full) transaction.RemoveAll();
   if (!table.stored || table.refresh.is_full)
     transaction.actions.apps[kGenerationApp] = {table.generation};
+  if (table.refresh.loses_rows)
+    transaction.actions.apps[connectors::kLossyRefreshApp] = {table.generation};
   delta::Commit(*table.log, std::move(transaction));
   if (table.refresh.is_full) RemoveOldCheckpoints(*table.log, table.generation);
 }

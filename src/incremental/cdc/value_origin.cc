@@ -1,4 +1,4 @@
-#include "incremental/cdc/sequence_origin.h"
+#include "incremental/cdc/value_origin.h"
 
 #include <fmt/format.h>
 
@@ -88,8 +88,8 @@ class Tracer {
 
 }  // namespace
 
-SequenceOrigin SequenceOrigin::Of(const kernel::Expr& sequence, const kernel::Rel& query) {
-  return {Tracer(query, false).TextOf(sequence), Tracer(query, true).TextOf(sequence)};
+ValueOrigin ValueOrigin::Of(const kernel::Expr& value, const kernel::Rel& query) {
+  return {Tracer(query, false).TextOf(value), Tracer(query, true).TextOf(value)};
 }
 
 }  // namespace headrace::incremental
