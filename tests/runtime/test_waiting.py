@@ -1,6 +1,9 @@
 """Work that waits holds up nothing else."""
 
+import signal
+
 import pytest
+from harness import Running
 
 
 def hung_pipeline(project, reader):
@@ -38,3 +41,32 @@ def test_a_hung_function_holds_up_no_other_flow_and_can_be_stopped(project, read
         project.sql("INSERT INTO s FROM range(100000)")
         update.until(lambda: project.column("FROM t"), [100_001])
     assert project.sql("FROM slow") == []
+
+
+@pytest.mark.parametrize("hanging", ["hang(0)", "spark.range(1).select(udf(hang)('id')).collect()"])
+def test_a_dataset_function_that_hangs_can_be_stopped(project, hanging):
+    started, log = project.folder.parent / "started", project.write("../run.log", "")
+    project.write(
+        "slow.py",
+        f"""
+        import threading
+
+        import dlt
+        from pyspark.sql.functions import udf
+
+        def hang(x):
+            open({str(started)!r}, "w").close()
+            threading.Event().wait()
+
+        @dlt.table
+        def slow():
+            {hanging}
+        """,
+    )
+    with project.start("run") as process:
+        try:
+            Running(process, log).until(started.exists)
+            process.send_signal(signal.SIGTERM)
+            assert process.wait(120) == 130
+        finally:
+            process.kill()

@@ -26,7 +26,9 @@ Service::Service(const std::string& address, SessionMaker make_session, Gate gat
       gate_(std::move(gate)),
       listener_(address, kMethods, std::bind_front(&Service::Handle, this), tls) {}
 
-Service::~Service() {
+Service::~Service() { InterruptAll(); }
+
+void Service::InterruptAll() {
   const std::lock_guard lock(mutex_);
   for (const auto& [id, client] : clients_) {
     for (const auto& [operation_id, operation] : client->operations)

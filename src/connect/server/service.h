@@ -25,6 +25,8 @@ class Service {
   ~Service();
 
   int port() const { return listener_.port(); }
+  /// Stops the running operations of all clients.
+  void InterruptAll();
 
  private:
   struct Operation {

@@ -2,6 +2,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/cancel.h"
+#include "base/stop_scope.h"
 #include "connect/protocol/types.h"
 
 namespace headrace::connect {
@@ -64,12 +66,27 @@ std::string SourceHost::Ask(std::string_view verb, const std::string& argument,
   lock.unlock();
   session_->BeginCall(number, call);
   process_.Send({verb, std::to_string(number), argument});
+  AwaitAnswer(answer);
   std::vector<std::string> reply = answer.get();
   session_->EndCall(number);
+  if (reply.empty()) ThrowIfCanceled(StopScope::Current());
   if (reply.empty()) throw Error(*ended_);
   if (call && call->pending) throw Error(*call->pending);
   if (reply.at(1) != "result") throw ReadError(reply.at(2));
   return std::move(reply.at(2));
+}
+
+void SourceHost::AwaitAnswer(const std::future<std::vector<std::string>>& answer) {
+  const auto comes_within = [&](std::chrono::milliseconds time) {
+    return answer.wait_for(time) == std::future_status::ready;
+  };
+  const std::stop_token stop = StopScope::Current();
+  while (!stop.stop_requested()) {
+    if (!stop.stop_possible() || comes_within(std::chrono::milliseconds(50))) return;
+  }
+  service_.InterruptAll();
+  // An action whose UDF hangs ends three seconds after that.
+  if (!comes_within(std::chrono::seconds(5))) process_.Abandon();
 }
 
 void SourceHost::ReceiveReplies() {

@@ -41,6 +41,8 @@ class SourceHost {
   std::string Ask(std::string_view verb, const std::string& argument,
                   const std::shared_ptr<DatasetCall>& call = nullptr);
   sql::QueryPtr Translate(const Message& relation, const std::shared_ptr<DatasetCall>& call);
+  /// Once the StopScope is stopped, interrupts its queries, and ends it if that brings no answer.
+  void AwaitAnswer(const std::future<std::vector<std::string>>& answer);
   void ReceiveReplies();
 
   PrivateFolder folder_;

@@ -250,6 +250,9 @@ class Cursor final : public dataflow::StreamCursor, public dataflow::ReportsOuts
 bool DiscardsContent(const delta::Actions& commit, int64_t version, delta::Log& log) {
   // Any other full refresh empties a table only until its flows have run.
   if (IsFullRefresh(commit)) return commit.apps.contains(kLossyRefreshApp);
+  // Writing a table again is how its columns get other types, and a full refresh is how to follow.
+  if (commit.metadata && commit.metadata->schema != log.At(version - 1)->metadata.schema)
+    return false;
   const std::string operation = commit.info ? commit.info->operation : "";
   const bool edits_rows = operation == "DELETE" || operation == "UPDATE" || operation == "MERGE";
   return !(edits_rows && !commit.adds.empty()) &&

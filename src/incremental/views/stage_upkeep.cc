@@ -4,7 +4,6 @@
 
 #include "delta/row_changes.h"
 #include "incremental/changes/key_filter.h"
-#include "incremental/changes/plan_parts.h"
 #include "warehouse/positioned_rows.h"
 
 namespace headrace::incremental {
@@ -12,22 +11,8 @@ namespace {
 
 using kernel::Column;
 using kernel::ExprPtr;
-using kernel::Op;
 using kernel::RelPtr;
 using warehouse::PositionedRows;
-
-std::vector<Column> Fresh(std::vector<Column> columns) {
-  for (Column& column : columns) column = Column::New(column.type, true);
-  return columns;
-}
-
-ExprPtr Choose(const ExprPtr& condition, const ExprPtr& then, const ExprPtr& otherwise) {
-  return MakeExpr(Op::kCase, then->type, true, {condition, then, otherwise});
-}
-
-ExprPtr Equals(const Column& column, int value) {
-  return MakeTest(Op::kEqual, {column.Ref(), kernel::MakeLiteral(value, column.type)});
-}
 
 RelPtr Wanted(const Stage& stage, const RelPtr& rows) {
   return stage.wanted.empty() ? rows : MakeFilter(rows, AllOf(stage.wanted));
@@ -43,79 +28,28 @@ class Upkeep {
         stored_(runner.engine, helper, {}),
         changes_(runner.engine, helper) {}
 
-  /// Adds the change's counts and sums to those that are stored.
-  delta::Actions Combine(const Change& change) {
-    const kernel::Group& group = *stage_.rel->As<kernel::Group>();
-    const std::vector<Column>& columns = stage_.rel->output;
-    const std::vector<Column> key_columns(columns.begin(),
-                                          columns.begin() + std::ssize(group.keys));
-    const RelPtr partial = runner_.Held(SignedAggregates(change));
+  /// Adds PartialAggregates to the groups that are stored.
+  delta::Actions Combine(const RelPtr& aggregates) {
+    const RelPtr partial = runner_.Held(aggregates);
+    std::vector<Column> key_columns = stage_.rel->output;
+    key_columns.resize(stage_.key_columns.size());
     const KeySet keys(runner_, Pick(key_columns, partial));
+    if (keys.empty()) return {};
     const RelPtr old_rows = runner_.Held(StoredRows(keys));
     Remove(old_rows);
-
-    kernel::Group merge{RefsOf(key_columns)};
-    for (size_t i = 0; i < group.aggregates.size(); ++i) {
-      const std::string& name = group.aggregates[i]->As<kernel::Aggregate>()->name;
-      const Column& column = columns[group.keys.size() + i];
-      merge.aggregates.push_back(
-          MakeExpr(kernel::Aggregate{name.starts_with("count") ? "sum" : name}, column.type, true,
-                   {column.Ref()}));
-    }
-    const std::vector<Column> merged = Fresh(columns);
-    RelPtr rows = MakeRel(
-        merge, {UnionAs(columns, {partial, Pick(stored_.columns.rel->output, old_rows)})}, merged);
-    if (!group.keys.empty())
-      rows = MakeFilter(rows, MakeTest(Op::kNot, {Equals(merged[stage_.algebra->row_count], 0)}));
-    std::vector<ExprPtr> exprs = RefsOf(merged);
-    for (const auto& [sum, count] : stage_.algebra->sum_counts) {
-      exprs[sum] =
-          Choose(Equals(merged[count], 0), kernel::MakeLiteral({}, merged[sum].type), exprs[sum]);
-    }
-    return keys.empty() ? delta::Actions() : Finish(MakeProject(rows, std::move(exprs)));
+    return Finish(MergedAggregates(stage_, partial, Pick(stored_.columns.rel->output, old_rows)));
   }
 
   /// Computes afresh the keys that a changed row has.
   delta::Actions Redo() {
-    std::vector<Column> key_columns;
-    for (const size_t column : stage_.key_columns)
-      key_columns.push_back(stage_.rel->output[column]);
-    std::vector<RelPtr> changed;
-    for (size_t i = 0; const RelPtr& input : stage_.rel->inputs) {
-      changed.push_back(MakeProject(inputs_.Of(input).Rows(input->output), stage_.input_keys[i++]));
-    }
-    const KeySet keys(runner_, UnionAs(Fresh(key_columns), std::move(changed)));
+    const KeySet keys(runner_, ChangedKeys(stage_, inputs_));
     if (keys.empty()) return {};
     Remove(StoredRows(keys));
-    std::vector<RelPtr> restricted;
-    for (size_t i = 0; const RelPtr& input : stage_.rel->inputs) {
-      restricted.push_back(keys.Restrict(inputs_.Now(input), stage_.input_keys[i++]));
-    }
     return Finish(
-        Wanted(stage_, MakeRel(stage_.rel->node, std::move(restricted), stage_.rel->output)));
+        Wanted(stage_, RecomputedKeys(stage_, inputs_, std::bind_front(&KeySet::Restrict, &keys))));
   }
 
  private:
-  /// The stage's aggregates over the rows that came, and negated over those that went.
-  RelPtr SignedAggregates(const Change& change) const {
-    kernel::Group group = *stage_.rel->As<kernel::Group>();
-    const RelPtr rows = change.Rows(stage_.rel->inputs[0]->output);
-    const size_t key_count = group.keys.size();
-    std::vector<Column> columns = Fresh(stage_.rel->output);
-    std::vector<ExprPtr> exprs = RefsOf(columns);
-    if (!change.only_adds) {
-      const Column weight = Column::New(TypeId::kByte, false);
-      group.keys.push_back(rows->output.back().Ref());
-      columns.insert(columns.begin() + static_cast<std::ptrdiff_t>(key_count), weight);
-      for (ExprPtr& expr : std::span(exprs).subspan(key_count)) {
-        expr = Choose(Equals(weight, 1), expr,
-                      MakeExpr(kernel::Native{"-"}, expr->type, true, {expr}));
-      }
-    }
-    return ProjectAs(stage_.rel->output, std::move(exprs),
-                     MakeRel(std::move(group), {rows}, columns));
-  }
-
   RelPtr StoredRows(const KeySet& keys) const {
     std::vector<ExprPtr> exprs;
     for (const size_t column : stage_.key_columns)
@@ -142,13 +76,6 @@ class Upkeep {
 
 }  // namespace
 
-std::string_view TechniqueText(Technique technique) {
-  constexpr std::string_view kTexts[] = {
-      "NO_OP",           "APPEND_ONLY",       "ROW_BASED", "GROUP_AGGREGATE", "GENERIC_AGGREGATE",
-      "WINDOW_FUNCTION", "COMPLETE_RECOMPUTE"};
-  return kTexts[static_cast<size_t>(technique)];
-}
-
 delta::Actions ComputeStage(const Runner& runner, const Stage& stage, const Derivative& inputs,
                             const delta::SnapshotPtr& helper) {
   delta::NewFiles files(runner.engine, *helper);
@@ -165,15 +92,9 @@ delta::Actions ComputeStage(const Runner& runner, const Stage& stage, const Deri
 
 StageUpdate UpdateStage(const Runner& runner, const Stage& stage, const Derivative& inputs,
                         const delta::SnapshotPtr& helper) {
-  const Technique technique = stage.rel->As<kernel::Group>() ? Technique::kGenericAggregate
-                              : HasWindow(*stage.rel)        ? Technique::kWindowFunction
-                                                             : Technique::kRowBased;
-  if (stage.keyed && stage.algebra) {
-    const Change change = inputs.Of(stage.rel->inputs[0]);
-    if (change.only_adds || stage.algebra->can_subtract) {
-      return {Upkeep(runner, stage, inputs, helper).Combine(change), Technique::kGroupAggregate};
-    }
-  }
+  if (const RelPtr partial = PartialAggregates(stage, inputs))
+    return {Upkeep(runner, stage, inputs, helper).Combine(partial), Technique::kGroupAggregate};
+  const Technique technique = RecomputingTechnique(stage);
   if (stage.keyed) return {Upkeep(runner, stage, inputs, helper).Redo(), technique};
   delta::Transaction replacement{helper, "", ComputeStage(runner, stage, inputs, helper)};
   replacement.RemoveAll();

@@ -1,22 +1,9 @@
 #pragma once
 
 #include "delta/transaction.h"
-#include "incremental/views/derivative.h"
-#include "incremental/views/view_plan.h"
+#include "incremental/views/stage_plans.h"
 
 namespace headrace::incremental {
-
-/// In rising order of cost; the event log has these names.
-enum class Technique {
-  kNoOp,
-  kAppendOnly,
-  kRowBased,
-  kGroupAggregate,
-  kGenericAggregate,
-  kWindowFunction,
-  kCompleteRecompute
-};
-std::string_view TechniqueText(Technique technique);
 
 struct StageUpdate {
   delta::Actions actions;

@@ -4,6 +4,7 @@
 
 #include "base/cancel.h"
 #include "base/log.h"
+#include "base/stop_scope.h"
 #include "base/warning_scope.h"
 #include "connectors/parsers/schema_home.h"
 #include "connectors/restarts.h"
@@ -136,7 +137,7 @@ class Update {
         Graph& graph = *graph_;
         if (has_reset_ && !definition_.project.continuous) SettleCompleted(graph);
         changes_.AddFullRefreshes(graph);
-        errors = waiting_.Resolve(graph, progress_);
+        errors = ResolveUntilStop(graph);
         if (errors.empty()) errors = ResumeFlows(graph);
         if (errors.empty()) errors = CheckHazards(graph);
         if (!errors.empty()) break;
@@ -149,6 +150,14 @@ class Update {
     for (const FlowReport& report : progress_.Flows()) {
       if (report.error) errors.push_back(*report.error);
     }
+    return errors;
+  }
+
+  /// A dataset function runs the user's code, which may hang.
+  std::vector<Error> ResolveUntilStop(Graph& graph) {
+    const StopScope scope(stop_);
+    std::vector<Error> errors = waiting_.Resolve(graph, progress_);
+    ThrowIfCanceled(stop_);
     return errors;
   }
 

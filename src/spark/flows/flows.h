@@ -23,9 +23,7 @@ void Increment(Work& work, const pipeline::RemoteRun::View& view,
 std::vector<Saved> RunStage(Work& work, const dataflow::StreamPlan::Stage& stage,
                             const Texts& state);
 
-/// Whether the results of `aggregate` over parts of a group give that over the whole; and that,
-/// from the column `part`.
+/// Whether the results of `aggregate` over parts of a group give that over the whole.
 bool Merges(const kernel::Expr& aggregate);
-std::string MergeSql(const kernel::Expr& aggregate, const std::string& part);
 
 }  // namespace headrace::spark

@@ -36,6 +36,12 @@ struct Taken {
   Schema columns;
 };
 
+/// The aggregate that merges the partial results of `aggregate` in the column `part`.
+std::string MergeSql(const kernel::Expr& aggregate, const std::string& part) {
+  const std::string& name = aggregate.As<kernel::Aggregate>()->name;
+  return fmt::format("{}({})", name.starts_with("count") ? "sum" : name, part);
+}
+
 class Epoch {
  public:
   Epoch(Work& work, const dataflow::StreamPlan::Stage& stage, const Texts& files)
@@ -257,11 +263,6 @@ bool Merges(const kernel::Expr& aggregate) {
   const std::string& name = node.name;
   return !node.distinct && (name == "count" || name == "count_star" || name == "sum" ||
                             name == "min" || name == "max");
-}
-
-std::string MergeSql(const kernel::Expr& aggregate, const std::string& part) {
-  const std::string& name = aggregate.As<kernel::Aggregate>()->name;
-  return fmt::format("{}({})", name.starts_with("count") ? "sum" : name, part);
 }
 
 std::vector<Saved> RunStage(Work& work, const dataflow::StreamPlan::Stage& stage,

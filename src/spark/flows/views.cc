@@ -2,7 +2,6 @@
 
 #include "base/vectors.h"
 #include "delta/scan.h"
-#include "incremental/changes/plan_parts.h"
 #include "spark/flows/flows.h"
 #include "spark/flows/gates.h"
 #include "spark/flows/tables.h"
@@ -13,6 +12,7 @@ namespace {
 using incremental::Change;
 using incremental::Derivative;
 using incremental::HelperTables;
+using incremental::ScanAs;
 using incremental::Stage;
 using incremental::Technique;
 using kernel::Column;
@@ -38,64 +38,40 @@ struct KeyedChange {
   Rows rows;
 };
 
-/// Adds the change's counts and sums to those that are stored.
-KeyedChange Combine(Work& work, const Stage& stage, const Change& change,
+/// The rows of `helper` that have one of `keys`.
+kernel::TablePtr WithKeys(Work& work, const Stage& stage, const delta::SnapshotPtr& helper,
+                          const Rows& keys) {
+  Texts own;
+  for (const size_t column : stage.key_columns) own.push_back(ColumnsOf(*helper)[column]);
+  const Rows stored = RowsOf(work, helper);
+  return TableOf({Matching("SEMI", stored.sql, own, keys.sql, keys.names()), stored.columns});
+}
+
+/// Adds PartialAggregates to the groups that are stored.
+KeyedChange Combine(Work& work, const Stage& stage, const RelPtr& aggregates,
                     const delta::SnapshotPtr& helper) {
-  kernel::Group group = *stage.rel->As<kernel::Group>();
-  const size_t key_count = group.keys.size();
-  const RelPtr rows = change.Rows(stage.rel->inputs[0]->output);
-  std::vector<Column> columns = stage.rel->output;
-  const Column weight = Column::New(TypeId::kByte, false);
-  group.keys.push_back(rows->output.back().Ref());
-  columns.insert(columns.begin() + static_cast<ptrdiff_t>(key_count), weight);
-
-  Rows partial{"", RowsOf(work, helper).columns};
-  partial.columns.resize(stage.rel->output.size());
-  const Texts names = partial.names(),
-              keys(names.begin(), names.begin() + static_cast<ptrdiff_t>(key_count));
-  Texts signs = NamesOf(stage.rel->output), merged = names, results = names;
-  for (size_t i = key_count; i < names.size(); ++i) {
-    if (!change.only_adds)
-      signs[i] = fmt::format("IF({0} = 1, {1}, -{1})", NameOf(weight), signs[i]);
-    merged[i] =
-        CastSql(MergeSql(*group.aggregates[i - key_count], names[i]), partial.columns[i].type);
-  }
-  for (const auto& [sum, count] : stage.algebra->sum_counts)
-    results[sum] = fmt::format("IF({} = 0, NULL, {})", names[count], names[sum]);
-  partial.sql = Select(Aliased(signs, names), work.Of(MakeRel(group, {rows}, columns)).sql);
-
-  KeyedChange result{work.Save(partial), partial};
-  const std::string& saved = result.keys.rows.sql;
-  const std::string all = UnionSql(
-      {saved, Select(names, Matching("SEMI", RowsOf(work, helper).sql, keys, saved, keys))});
-  result.rows.sql =
-      Select(Aliased(results, names),
-             Select(Aliased(merged, names), all, keys.empty() ? "" : "GROUP BY " + List(keys)),
-             keys.empty() ? "" : fmt::format("WHERE {} <> 0", names[stage.algebra->row_count]));
-  result.keys.rows.columns.resize(key_count);
-  return result;
+  Saved keys = work.Save(work.Of(aggregates));
+  const RelPtr partial = ScanAs(stage.rel->output, TableOf(keys.rows));
+  keys.rows.columns.resize(stage.key_columns.size());
+  const RelPtr stored =
+      incremental::ScanOf(stage.source->schema(), WithKeys(work, stage, helper, keys.rows));
+  return {keys, work.Of(MergedAggregates(stage, partial, stored))};
 }
 
 /// Computes afresh the keys that a changed row has.
 KeyedChange Redo(Work& work, const Stage& stage, const Derivative& inputs) {
-  std::vector<Column> columns;
-  for (const size_t key : stage.key_columns)
-    columns.push_back(Column::New(stage.rel->output[key].type, true));
-  std::vector<RelPtr> changed, restricted;
-  for (size_t i = 0; const RelPtr& input : stage.rel->inputs)
-    changed.push_back(MakeProject(inputs.Of(input).Rows(input->output), stage.input_keys[i++]));
-  Rows all = work.Of(incremental::UnionAs(columns, std::move(changed)));
+  const RelPtr changed = ChangedKeys(stage, inputs);
+  Rows all = work.Of(changed);
   all.sql = fmt::format("SELECT DISTINCT * FROM ({})", all.sql);
   const Saved keys = work.Save(all);
-  for (size_t i = 0; const RelPtr& input : stage.rel->inputs) {
+  const auto restrict = [&](RelPtr rows, const std::vector<kernel::ExprPtr>& key) {
     std::vector<kernel::ExprPtr> same;
-    for (const kernel::ExprPtr& key : stage.input_keys[i++])
-      same.push_back(MakeTest(kernel::Op::kNullSafeEqual, {key, columns[same.size()].Ref()}));
-    restricted.push_back(incremental::JoinOf({kernel::Join::Kind::kSemi, kernel::AllOf(same)},
-                                             inputs.Now(input),
-                                             incremental::ScanAs(columns, TableOf(keys.rows))));
-  }
-  return {keys, work.Of(MakeRel(stage.rel->node, std::move(restricted), stage.rel->output))};
+    for (size_t i = 0; i < key.size(); ++i)
+      same.push_back(MakeTest(kernel::Op::kNullSafeEqual, {key[i], changed->output[i].Ref()}));
+    return incremental::JoinOf({kernel::Join::Kind::kSemi, kernel::AllOf(same)}, std::move(rows),
+                               ScanAs(changed->output, TableOf(keys.rows)));
+  };
+  return {keys, work.Of(RecomputedKeys(stage, inputs, restrict))};
 }
 
 /// Brings the stage's helper up to date, and tells `inputs` how it has changed.
@@ -107,9 +83,7 @@ Technique Update(Work& work, const Stage& stage, Derivative& inputs, HelperTable
   incremental::Versions& versions = inputs.sources[stage.source.get()];
   versions.now = versions.before = Whole(work, stage, before);
   if (!is_changed) return Technique::kNoOp;
-  const Technique technique = stage.rel->As<kernel::Group>()       ? Technique::kGenericAggregate
-                              : incremental::HasWindow(*stage.rel) ? Technique::kWindowFunction
-                                                                   : Technique::kRowBased;
+  const Technique technique = RecomputingTechnique(stage);
   if (!stage.keyed) {
     const RelPtr rows = inputs.Now(stage.rel);
     versions.added = versions.now =
@@ -117,23 +91,16 @@ Technique Update(Work& work, const Stage& stage, Derivative& inputs, HelperTable
     versions.removed = versions.before;
     return technique;
   }
-  const Change change = stage.algebra ? inputs.Of(stage.rel->inputs[0]) : Change();
-  const bool combines = stage.algebra && (change.only_adds || stage.algebra->can_subtract);
+  const RelPtr partial = PartialAggregates(stage, inputs);
   const auto [keys, rows] =
-      combines ? Combine(work, stage, change, before) : Redo(work, stage, inputs);
+      partial ? Combine(work, stage, partial, before) : Redo(work, stage, inputs);
   if (keys.written_rows > 0) {
     const delta::SnapshotPtr now =
         helpers.Apply(name, ReplaceKeys(work, before, stage.key_columns, keys.rows, rows));
-    Texts own;
-    for (const size_t column : stage.key_columns) own.push_back(ColumnsOf(*now)[column]);
-    const auto with_keys = [&](const delta::SnapshotPtr& helper) {
-      const Rows stored = RowsOf(work, helper);
-      return TableOf(
-          {Matching("SEMI", stored.sql, own, keys.rows.sql, keys.rows.names()), stored.columns});
-    };
-    versions = {versions.before, Whole(work, stage, now), with_keys(now), with_keys(before)};
+    versions = {versions.before, Whole(work, stage, now), WithKeys(work, stage, now, keys.rows),
+                WithKeys(work, stage, before, keys.rows)};
   }
-  return combines ? Technique::kGroupAggregate : technique;
+  return partial ? Technique::kGroupAggregate : technique;
 }
 
 /// The rows that a plan gains and loses, once equal rows of opposite weights have cancelled.
@@ -183,7 +150,7 @@ void JudgeNewRows(Work& work, const Derivative& inputs, const kernel::Rel& plan)
 /// One row of the table for each that the query has lost.
 Removal FindEqualRows(Work& work, const delta::SnapshotPtr& table, const NetChange& net) {
   const pipeline::Flow& flow = work.run.flow;
-  RelPtr rel = incremental::ScanAs(flow.query.rel->output, TableOf(net.removed));
+  RelPtr rel = ScanAs(flow.query.rel->output, TableOf(net.removed));
   if (flow.gate) rel = MakeFilter(rel, warehouse::KeptBy(*flow.gate));
   const Rows lost = work.Of(flow.rules->Over(rel));
   const std::string wanted = Select({Fingerprint(lost.names()) + " AS print", "count(1) AS copies"},

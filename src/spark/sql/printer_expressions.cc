@@ -89,8 +89,11 @@ std::string Printer::Of(const ExprPtr& expr) {
   if (expr->As<kernel::Window>()) return CastSql(Window(*expr), expr->type);
   if (expr->As<kernel::Subquery>()) return Subquery(*expr);
   if (expr->As<kernel::Let>()) return Let(*expr);
-  if (const auto* native = expr->As<kernel::Native>())
+  if (const auto* native = expr->As<kernel::Native>()) {
+    if (native->name == "-" && expr->args.size() == 1)
+      return CastSql("- " + Of(expr->args[0]), expr->type);
     throw NotOnSpark(fmt::format("the function `{}`", native->name));
+  }
   return Operation(*expr);
 }
 
