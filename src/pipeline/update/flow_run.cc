@@ -2,8 +2,8 @@
 
 #include "base/cancel.h"
 #include "dataflow/checkpoint/matching.h"
+#include "pipeline/update/flow_facts.h"
 #include "pipeline/update/remote.h"
-#include "pipeline/update/resumption.h"
 
 namespace headrace::pipeline {
 

@@ -8,7 +8,7 @@
 #include "dataflow/survey.h"
 #include "incremental/changes/plans.h"
 #include "pipeline/update/checkpoint.h"
-#include "pipeline/update/resumption.h"
+#include "pipeline/update/flow_facts.h"
 #include "warehouse/positioned_rows.h"
 
 namespace headrace::pipeline {

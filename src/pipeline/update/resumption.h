@@ -24,13 +24,4 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
 /// The same, for a flow that is about to run. It throws for an obstacle.
 void ResumeOrThrow(Flow& flow, const Project& project);
 
-/// What a manifest records of the flow.
-incremental::ValueOrigin SequenceOf(const Flow& flow, const Project& project);
-incremental::ValueOrigin KeysOf(const Flow& flow, const Project& project);
-std::string TimeZoneOf(const Flow& flow);
-std::map<std::string, int64_t> TablesReadBy(const Flow& flow);
-/// A digest of each of those that is a Delta table, by its id, and of each file, by its name and
-/// its bytes or its time.
-std::set<std::string> PartsReadBy(const Flow& flow);
-
 }  // namespace headrace::pipeline
