@@ -2,14 +2,13 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <thread>
 
 #include "base/cancel.h"
 #include "base/clock.h"
+#include "base/scheduler.h"
 #include "base/stop_scope.h"
-#include "base/warning_scope.h"
 #include "dataflow/reported_offsets.h"
-#include "dataflow/runtime/wiring.h"
+#include "dataflow/runtime/operator_chain.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -18,16 +17,16 @@ namespace {
 constexpr std::chrono::milliseconds kTick{100};
 constexpr std::chrono::microseconds kPause{500};
 
-/// A thread for each source pushes its rows through the operators, one thread at a time. The
+/// A task for each source pushes its rows through the operators, one thread at a time. The
 /// calling thread ends the epochs, and holds the others up only to take the state that changed.
 class LiveRun {
  public:
   LiveRun(const StreamSetup& setup, StreamState start, const LiveTarget& target)
-      : setup_(setup), target_(target), resident_(setup, std::move(start)), wiring_(Wire()) {}
+      : setup_(setup), target_(target), resident_(setup, std::move(start)), chain_(MakeChain()) {}
 
   bool Open() {
     for (const auto& [key, source, branch] : setup_.inputs) {
-      auto reader = source->OpenLive(resident_.state.PositionOf(key), wiring_->ColumnsOf(source));
+      auto reader = source->OpenLive(resident_.state.PositionOf(key), chain_->ColumnsOf(source));
       if (!reader) return false;
       inputs_.push_back({key, source, std::move(reader)});
     }
@@ -37,16 +36,17 @@ class LiveRun {
   void Run() {
     for (const Input& input : inputs_) resident_.state.positions[input.key] = input.reader->Tell();
     target_.commit(resident_.state, nullptr);
-    resident_.Start(wiring_->query_time_micros, /*real_time=*/true);
-    wiring_->writer = target_.open(resident_.state.epoch, wiring_->query_time_micros);
+    resident_.Start(chain_->query_time_micros, /*real_time=*/true);
+    chain_->writer = target_.open(resident_.state.epoch, chain_->query_time_micros);
     StartReport();
-    std::vector<std::jthread> threads;
+    Readers readers;
     for (Input& input : inputs_)
-      threads.emplace_back([&](const std::stop_token& done) { Follow(input, done); });
+      readers.tasks.emplace_back([&] { Follow(input, readers.stop.get_token()); },
+                                 BackgroundTask::Kind::kWaits);
     while (!WaitForEnd()) {
-      std::unique_ptr<Wiring> next;
+      std::unique_ptr<OperatorChain> next;
       try {
-        next = Wire();
+        next = MakeChain();
         next->writer = target_.open(resident_.state.epoch + 1, next->query_time_micros);
       } catch (const Error&) {
         // This epoch's rows have been sent. Without its commit, they would be sent again.
@@ -68,9 +68,17 @@ class LiveRun {
     std::optional<Position> told;
   };
 
-  std::unique_ptr<Wiring> Wire() {
-    return std::make_unique<Wiring>(resident_.plan, resident_.lookups,
-                                    kernel::RunContext::For(*setup_.query));
+  /// The tasks that follow the inputs. They need no slot, so that real time never queues.
+  struct Readers {
+    ~Readers() { stop.request_stop(); }
+
+    std::stop_source stop;
+    std::vector<BackgroundTask> tasks;
+  };
+
+  std::unique_ptr<OperatorChain> MakeChain() {
+    return std::make_unique<OperatorChain>(resident_.plan, resident_.lookups,
+                                           kernel::RunContext::For(*setup_.query));
   }
 
   void StartReport() {
@@ -79,7 +87,6 @@ class LiveRun {
   }
 
   void Follow(Input& input, const std::stop_token& done) {
-    const WarningScope warnings(listener_);
     const StopScope stops(setup_.stop);
     std::unique_lock lock(mutex_, std::defer_lock);
     try {
@@ -87,7 +94,7 @@ class LiveRun {
         kernel::Batch* batch = input.reader->Poll(kTick);
         const int64_t read_micros = NowMicros();
         lock.lock();
-        if (!wiring_ || failure_) return;
+        if (!chain_ || failure_) return;
         if (batch) Push(input, *batch, read_micros);
         if (read_micros >= next_tick_micros_) Tick();
         if (is_ending_) {
@@ -107,9 +114,9 @@ class LiveRun {
     input.rows += static_cast<int64_t>(batch.rows());
     for (const StreamPlan::Stage& stage : resident_.plan.stages)
       stage.op->clocks.now_micros = read_micros;
-    wiring_->write_micros = 0;
-    wiring_->From(input.source).Push(batch);
-    const int64_t write_micros = wiring_->write_micros ? wiring_->write_micros : NowMicros();
+    chain_->write_micros = 0;
+    chain_->From(input.source).Push(batch);
+    const int64_t write_micros = chain_->write_micros ? chain_->write_micros : NowMicros();
     const std::span<const int64_t> times = input.reader->AppendTimes();
     EpochReport::Latencies& latencies = *report_.latencies;
     latencies.processing[(write_micros - read_micros) / 1000] += std::ssize(times);
@@ -131,12 +138,12 @@ class LiveRun {
   void Tick() {
     next_tick_micros_ = NowMicros() + std::chrono::microseconds(kTick).count();
     resident_.MoveWatermark();
-    resident_.Start(wiring_->query_time_micros, /*real_time=*/true);
+    resident_.Start(chain_->query_time_micros, /*real_time=*/true);
     for (const StreamPlan::Stage& stage : resident_.plan.stages)
-      stage.op->Advance(wiring_->From(stage.output.get()));
+      stage.op->Advance(chain_->From(stage.output.get()));
     // What has just been evicted is late from now on.
     resident_.state.last_watermark_millis = resident_.state.watermark_millis;
-    resident_.Start(wiring_->query_time_micros, /*real_time=*/true);
+    resident_.Start(chain_->query_time_micros, /*real_time=*/true);
   }
 
   /// Says whether the run is to stop.
@@ -162,8 +169,8 @@ class LiveRun {
     }
   }
 
-  /// `wiring` is that of the next epoch, or null after the last.
-  void EndEpoch(std::unique_ptr<Wiring> wiring) {
+  /// `chain` is that of the next epoch, or null after the last.
+  void EndEpoch(std::unique_ptr<OperatorChain> chain) {
     std::unique_lock lock(mutex_);
     WriteAhead(lock);
     is_ending_ = true;
@@ -186,12 +193,12 @@ class LiveRun {
     }
     const std::function<void()> write_state = resident_.Save(report, /*gradually=*/true);
     const StreamState state = resident_.state;
-    std::swap(wiring, wiring_);
+    std::swap(chain, chain_);
     failure_ = nullptr;
     lock.unlock();
 
     report.written_micros = NowMicros();
-    wiring->writer->Finish();
+    chain->writer->Finish();
     write_state();
     report.end_micros = NowMicros();
     target_.commit(state, &report);
@@ -200,12 +207,11 @@ class LiveRun {
   const StreamSetup& setup_;
   const LiveTarget& target_;
   std::vector<Input> inputs_;
-  const WarningScope::Listener* listener_ = WarningScope::Current();
 
   std::mutex mutex_;
   std::condition_variable_any changed_;
   ResidentPlan resident_;
-  std::unique_ptr<Wiring> wiring_;  // Null once the last epoch has ended.
+  std::unique_ptr<OperatorChain> chain_;  // Null once the last epoch has ended.
   EpochReport report_;
   int64_t next_tick_micros_ = 0;
   bool is_ending_ = false;

@@ -1,6 +1,6 @@
 #include "pipeline/graph/flow_kind.h"
 
-#include "dataflow/runtime/wiring.h"
+#include "dataflow/runtime/operator_chain.h"
 #include "incremental/views/view_plan.h"
 #include "pipeline/graph/flow_columns.h"
 
@@ -28,7 +28,7 @@ void CheckStream(Flow& flow) {
   if (!table.IsOutside() && !flow.As<CdcFlow>()) MergeEquatedColumns(flow.query);
   const dataflow::StreamPlan plan(flow.query.rel, flow.mode);
   if (table.IsOutside()) {
-    if (flow.trigger.real_time) dataflow::Wiring::Check(plan);
+    if (flow.trigger.real_time) dataflow::OperatorChain::Check(plan);
     return;
   }
   if (plan.has_updates && (table.kind == Kind::kSink || !GroupColumns(flow.query))) {

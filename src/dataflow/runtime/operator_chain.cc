@@ -1,4 +1,4 @@
-#include "dataflow/runtime/wiring.h"
+#include "dataflow/runtime/operator_chain.h"
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -9,7 +9,7 @@ namespace headrace::dataflow {
 
 using kernel::Batch;
 
-void Wiring::Check(const StreamPlan& plan) {
+void OperatorChain::Check(const StreamPlan& plan) {
   if (plan.is_complete) throw Unsupported("complete mode in real time").Hint("use update mode");
   bool chained = IsChained(*plan.root, true);
   for (const StreamPlan::Stage& stage : plan.stages) {
@@ -18,7 +18,8 @@ void Wiring::Check(const StreamPlan& plan) {
   if (!chained) throw Unsupported("a subquery in real time").Hint("write it as a join");
 }
 
-Wiring::Wiring(const StreamPlan& plan, LookupJoins& lookups, const kernel::RunContext& context)
+OperatorChain::OperatorChain(const StreamPlan& plan, LookupJoins& lookups,
+                             const kernel::RunContext& context)
     : query_time_micros(context.query_time_micros) {
   const auto connect = [&](const kernel::Rel& rel, const std::function<SinkPtr()>& make_sink) {
     const std::vector<Chain> chains = *ChainsOf(rel, context, &lookups);
@@ -40,12 +41,12 @@ Wiring::Wiring(const StreamPlan& plan, LookupJoins& lookups, const kernel::RunCo
   connect(*plan.root, [&] { return writing(0); });
 }
 
-Wiring::~Wiring() = default;
+OperatorChain::~OperatorChain() = default;
 
-std::vector<size_t> Wiring::ColumnsOf(const kernel::Source* source) const {
+std::vector<size_t> OperatorChain::ColumnsOf(const kernel::Source* source) const {
   return fans_.at(source)->columns();
 }
 
-kernel::BatchSink& Wiring::From(const kernel::Source* source) { return *fans_.at(source); }
+kernel::BatchSink& OperatorChain::From(const kernel::Source* source) { return *fans_.at(source); }
 
 }  // namespace headrace::dataflow

@@ -10,14 +10,14 @@ class FanOut;
 
 /// A whole plan as push operators, from its sources through its stages to one writer, for one epoch
 /// in real time. One thread uses it at a time.
-class Wiring {
+class OperatorChain {
  public:
   /// Throws unless the plan can run so.
   static void Check(const StreamPlan& plan);
 
   /// Reads the static tables as `context` has them.
-  Wiring(const StreamPlan& plan, LookupJoins& lookups, const kernel::RunContext& context);
-  ~Wiring();
+  OperatorChain(const StreamPlan& plan, LookupJoins& lookups, const kernel::RunContext& context);
+  ~OperatorChain();
 
   /// The columns of `source` that its batches are to have.
   std::vector<size_t> ColumnsOf(const kernel::Source* source) const;
