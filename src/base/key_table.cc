@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/warning_scope.h"
 
 namespace headrace {
 namespace {
@@ -73,17 +74,26 @@ void KeyTable::Check(const Options& options) const {
 
 void KeyTable::CheckUnknown(std::string_view key) const {
   if (unknown_ == UnknownKey::kPass) return;
-  std::vector<std::string> known;
+  std::vector<std::string> known, effective;
   for (const KeyRule& rule : rules_) {
-    if (rule.key.find('*') == rule.key.npos) known.emplace_back(rule.key);
+    if (rule.key.find('*') != rule.key.npos) continue;
+    known.emplace_back(rule.key);
+    if (rule.support != KeyRule::Support::kHarmless) effective.emplace_back(rule.key);
   }
   const std::string hint = DidYouMean(key, known);
+  // Keys with dots share long prefixes, so that one is often near another without being a typo.
+  const bool is_typo =
+      !hint.empty() && key.find('.') == key.npos && hint == DidYouMean(key, effective);
   const std::string subject = fmt::format("{} `{}`", noun_, Excerpt(key));
-  if (unknown_ == UnknownKey::kRefuse)
+  if (unknown_ == UnknownKey::kRefuse || is_typo)
     throw Error("UNKNOWN_OPTION", "there is no {}", subject).Hint(hint);
-  if (!IsFirstWarning(subject)) return;
-  Warn(fmt::format("the {} is unknown and has no effect{}{}", subject, hint.empty() ? "" : "; ",
-                   hint));
+  const std::string message = fmt::format("the {} is unknown and has no effect{}{}", subject,
+                                          hint.empty() ? "" : "; ", hint);
+  if (IsFirstWarning(subject)) {
+    Warn(message);
+  } else if (const WarningScope::Listener* listener = WarningScope::Current()) {
+    (*listener)(message);  // The log has it already, but this call or update may not.
+  }
 }
 
 }  // namespace headrace

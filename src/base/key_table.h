@@ -58,7 +58,7 @@ constexpr KeyRule Refused(std::string_view key, std::string_view unless = {}) {
 /// What becomes of a key that no rule covers.
 enum class UnknownKey {
   kPass,
-  kWarn,  ///< Once in a process.
+  kWarn,  ///< Once in the log. A typo of an undotted key that has an effect is refused.
   kRefuse,
 };
 

@@ -250,6 +250,24 @@ def test_the_sql_box(project, open_page):
     assert page.server.sql("SELECT count(*) FROM t") == [["2000"]]
 
 
+def test_the_sql_box_shows_warnings(project, open_page):
+    project.write("x.csv", "a,b\n1,2\n,\n")
+    page = open_page()
+    page.click("SQL")
+    run_sql(page, "SET spark.sql.ansi.enable = false; FROM read_files('x.csv')")
+    page.shows("did you mean `spark.sql.ansi.enabled`?")
+    [_, note] = page.texts("p.warning")
+    assert "x.csv" in note
+    assert page.rows("Rows")[0].startswith("1 2")
+    page.shoot("sql-warnings")
+    run_sql(page, "SELECT 6 * 7")
+    page.until(lambda: (page.rows("Rows"), page.texts("p.warning")), (["42"], []))
+
+    again = page.server.call("/api/headrace/sql", {"statement": "SET spark.sql.ansi.enable = 1"})
+    [warning] = again["warnings"]
+    assert "`spark.sql.ansi.enable` is unknown" in warning
+
+
 def test_the_sql_box_keeps_its_session_and_a_double_click_writes_once(project, open_page):
     project.sql(
         "CREATE SCHEMA scratch; CREATE TABLE customers AS SELECT 1 AS id; "

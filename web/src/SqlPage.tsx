@@ -81,6 +81,11 @@ export function SqlPage({ given }: { given?: string }): VNode {
         </span>
       </div>
       {fault && <FaultBox fault={fault} />}
+      {result?.warnings?.map((warning) => (
+        <p class="warning" role="alert">
+          Warning: {warning}
+        </p>
+      ))}
       {result?.columns && <ResultTable result={result} />}
     </main>
   );

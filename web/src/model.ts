@@ -132,6 +132,7 @@ export interface Result {
   columns?: { name: string; data_type: string; numeric: boolean }[];
   rows?: (string | null)[][];
   truncated?: boolean;
+  warnings?: string[];
 }
 
 export interface Stream {

@@ -107,6 +107,7 @@ class Update {
   WarningScope::Listener Logging(const Flow* flow) {
     return [this, flow](const std::string& message) {
       events_.AddWarning(WarningEvent(flow, message));
+      if (callers_listener_) (*callers_listener_)(message);
     };
   }
 
@@ -337,6 +338,7 @@ class Update {
   const Selection& selection_;
   Progress& progress_;
   std::stop_token stop_;
+  const WarningScope::Listener* callers_listener_ = WarningScope::Current();
   Retries retries_;
   EventLog events_;
   Shared shared_;

@@ -2,6 +2,7 @@
 
 #include "base/backoff.h"
 #include "base/cancel.h"
+#include "base/warning_list.h"
 #include "features/queries.h"
 #include "kernel/query.h"
 #include "server/calls/calls.h"
@@ -70,12 +71,15 @@ Json RunSql(const Call& call) {
   });
   const std::lock_guard lock(entry->mutex);
   session::Session& session = entry->sql;
+  WarningList warnings;
+  const WarningScope scope(warnings.listener());
   Json last = Json::object();
   while (const auto statement = script.Next(session.scope().configuration)) {
     ThrowIfCanceled(stop.get_token());
     const auto query = session.Execute(*statement, stop.get_token());
     last = query ? ResultOf(session, *query, stop.get_token()) : Json::object();
   }
+  if (const auto texts = warnings.Take(); !texts.empty()) last["warnings"] = texts;
   return last;
 }
 

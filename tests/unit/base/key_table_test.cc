@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/warning_list.h"
 
 namespace headrace {
 namespace {
@@ -13,6 +14,7 @@ using testing::ElementsAre;
 
 constexpr KeyRule kRules[] = {Refused("old.*"),
                               Honoured("old.size"),
+                              Harmless("verbose"),
                               Honoured("mode", "STRICT").OneOf("STRICT|LOOSE"),
                               Harmless("buffer.*.bytes"),
                               Refused("locale", "en-US|en"),
@@ -52,10 +54,25 @@ TEST(KeyTable, WarnsOnceOfAnUnknownKey) {
   std::vector<std::string> warnings;
   const WarningHandler handler([&](const std::string& text) { warnings.push_back(text); });
   EXPECT_EQ(Outcome("colour", "1", UnknownKey::kPass), "passes");
-  EXPECT_EQ(Outcome("locals", "1", UnknownKey::kWarn), "passes");
-  EXPECT_EQ(Outcome("LOCALS", "2", UnknownKey::kWarn), "passes");
-  EXPECT_THAT(warnings, ElementsAre("the option `locals` is unknown and has no effect; did you "
-                                    "mean `locale`?"));
+  EXPECT_EQ(Outcome("verbos", "1", UnknownKey::kWarn), "passes");
+  EXPECT_EQ(Outcome("VERBOS", "2", UnknownKey::kWarn), "passes");
+  EXPECT_THAT(warnings, ElementsAre("the option `verbos` is unknown and has no effect; did you "
+                                    "mean `verbose`?"));
+}
+
+TEST(KeyTable, RefusesATypoOfAKeyThatHasAnEffect) {
+  EXPECT_EQ(Outcome("locals", "1", UnknownKey::kWarn),
+            "UNKNOWN_OPTION: there is no option `locals` (did you mean `locale`?)");
+}
+
+TEST(KeyTable, TellsEachListenerOfAnUnknownKey) {
+  const WarningHandler quiet([](const std::string&) {});
+  for (int call = 0; call < 2; ++call) {
+    WarningList warnings;
+    const WarningScope scope(warnings.listener());
+    for (int use = 0; use < 2; ++use) Outcome("flavour", "1", UnknownKey::kWarn);
+    EXPECT_THAT(warnings.Take(), ElementsAre("the option `flavour` is unknown and has no effect"));
+  }
 }
 
 }  // namespace
