@@ -57,9 +57,7 @@ class SqlSource {
                                               .sink = {Lower(create.format), create.options}});
             },
             [&](const sql::Set& set) {
-              if (!set.value) return;
-              CheckSetting(set.key, *set.value);
-              scope_.configuration.Set(set.key, *set.value);
+              if (set.value) ApplySet(scope_.configuration, set.key, *set.value);
             },
             [&](const sql::Use& use) {
               scope_.defaults =

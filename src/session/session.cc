@@ -27,14 +27,13 @@ Result Run(const Command& command, const sql::Use& use) {
 Result Run(const Command& command, const sql::Set& set) {
   Options& configuration = command.session.scope().configuration;
   if (set.value) {
-    CheckSetting(set.key, *set.value);
-    configuration.Set(set.key, *set.value);
+    ApplySet(configuration, set.key, *set.value);
     return std::nullopt;
   }
   std::vector<Value::Items> rows;
-  if (!set.key.empty())
+  if (const std::string name = SparkNameOf(set.key); !name.empty())
     rows.push_back(
-        {set.key, configuration.Text(set.key, DefaultOfSetting(set.key).value_or("<undefined>"))});
+        {set.key, configuration.Text(name, DefaultOfSetting(name).value_or("<undefined>"))});
   for (const auto& [key, value] : set.key.empty() ? configuration : Options()) {
     rows.push_back({key, value});
   }

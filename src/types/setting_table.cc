@@ -360,7 +360,7 @@ constexpr std::string_view kPreface = R"(# Settings
 
 Every setting is honoured, is known to change no result, or is refused by name. That holds wherever it is given: `SET`, `--conf`, a pipeline's `configuration`, a dataset's `spark_conf`, `spark.conf.set` and the REST API. This page is generated from `src/types/setting_table.cc`.
 
-Another key that starts with `spark.`, `pipelines.`, `headrace.` or `fs.` changes nothing in Headrace, and gets one warning. So do Databricks SQL's `TIMEZONE`, `ANSI_MODE` and `LEGACY_TIME_PARSER_POLICY`. All other keys are your own: read them with `${key}` or `spark.conf.get`. Keys ignore letter case, and `*` stands for any text.
+Another key that starts with `spark.`, `pipelines.`, `headrace.` or `fs.` changes nothing in Headrace, and gets one warning. The statement `SET` also takes Databricks SQL's `TIMEZONE`, `ANSI_MODE` and `LEGACY_TIME_PARSER_POLICY` for the query settings that they stand for; given in any other way they change nothing, and in capitals get the warning. All other keys are your own: read them with `${key}` or `spark.conf.get`. Keys ignore letter case, and `*` stands for any text.
 
 A view or function keeps the query settings that it was made under. A materialized view is recomputed when a query or reading setting changes.
 )";
@@ -372,10 +372,17 @@ const KeyTable& Table() {
   return table;
 }
 
+const Options& DatabricksNames() {
+  static const Options kNames = {{"ANSI_MODE", "spark.sql.ansi.enabled"},
+                                 {"LEGACY_TIME_PARSER_POLICY", "spark.sql.legacy.timeParserPolicy"},
+                                 {"TIMEZONE", "spark.sql.session.timeZone"}};
+  return kNames;
+}
+
 bool IsUsersOwn(std::string_view key) {
   const std::string name = Lower(key);
-  // In capitals these are Databricks SQL's names for settings, which have no effect here.
-  if (key == "TIMEZONE" || key == "ANSI_MODE" || key == "LEGACY_TIME_PARSER_POLICY") return false;
+  // Outside SET, Databricks SQL's names have no effect. In capitals they were meant to.
+  if (key == Upper(key) && DatabricksNames().Has(key)) return false;
   return !name.starts_with("spark.") && !name.starts_with("pipelines.") &&
          !name.starts_with("fs.") && !name.starts_with("headrace.");
 }
@@ -412,6 +419,15 @@ void CheckSetting(const std::string& key, const std::string& value) {
 
 void CheckSettings(const Options& configuration) {
   for (const auto& [key, value] : configuration) CheckSetting(key, value);
+}
+
+std::string SparkNameOf(const std::string& key) { return DatabricksNames().Text(key, key); }
+
+void ApplySet(Options& configuration, const std::string& key, const std::string& value) {
+  const std::string name = SparkNameOf(key);
+  CheckSetting(name, value);
+  configuration.Set(name, value);
+  if (name != key) configuration.Set(Lower(key), value);  // For `${key}`.
 }
 
 std::optional<std::string> DefaultOfSetting(std::string_view key) {

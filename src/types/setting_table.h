@@ -14,6 +14,11 @@ namespace headrace {
 void CheckSetting(const std::string& key, const std::string& value);
 void CheckSettings(const Options& configuration);
 
+/// Spark's name for a setting that Databricks SQL's SET calls `key`, or else `key`.
+std::string SparkNameOf(const std::string& key);
+/// Checks and carries out `SET key = value`.
+void ApplySet(Options& configuration, const std::string& key, const std::string& value);
+
 /// The value of a setting that is not set, if it has one.
 std::optional<std::string> DefaultOfSetting(std::string_view key);
 

@@ -62,7 +62,7 @@ def test_a_file_cannot_decide_whether_inactive_tables_are_dropped(project):
 
 @pytest.mark.parametrize("key", ["ANSI_MODE", "headrace.fullRefresh.alowLoss"])
 def test_a_key_that_only_looks_like_a_setting_gets_a_warning(project, key):
-    assert key in project.call("sql", f"SET {key} = false; SELECT 1")[1]
+    assert key in project.call("sql", "SELECT 1", f"--conf={key}=false")[1]
 
 
 def located(name, place):

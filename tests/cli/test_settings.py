@@ -120,3 +120,24 @@ def test_the_store_assignment_policy(project):
     for name, value in [("LEGACY", "'1'"), ("LEGACY", "'x'"), ("ANSI", "2L"), ("STRICT", "3S")]:
         project.sql(policy(name, value))
     assert project.column("SELECT n FROM t ORDER BY n") == [None, 1, 2, 3]
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "wanted"),
+    [
+        ("TIMEZONE = 'Asia/Tokyo'", "string(timestamp_seconds(0))", "1970-01-01 09:00:00"),
+        ("timezone = Asia/Tokyo", "'${timezone} ' || current_timezone()", "Asia/Tokyo Asia/Tokyo"),
+        ("ANSI_MODE = false", "int('x')", None),
+        ("LEGACY_TIME_PARSER_POLICY = LEGACY", "year(to_date('99', 'yy'))", 1999),
+    ],
+)
+def test_set_takes_the_names_of_databricks_sql(project, setting, value, wanted):
+    assert project.column(f"SET {setting}; SELECT {value} AS x") == [wanted]
+    project.define(f"SET {setting}; CREATE MATERIALIZED VIEW v AS SELECT {value} AS x")
+    assert "warning" not in project.run()
+    assert project.column("FROM v") == [wanted]
+
+
+def test_timezone_is_checked_and_shown(project):
+    assert "INVALID_TIMEZONE" in project.fails("sql", "SET TIMEZONE = 'Mars/Olympus'")
+    assert project.sql("SET TIME ZONE 'Asia/Tokyo'; SET TIMEZONE") == [("TIMEZONE", "Asia/Tokyo")]
