@@ -39,7 +39,7 @@ constexpr KeyRule kDelta[] = {
     Refused("delta.universalFormat.*")};
 
 constexpr KeyRule kPipelines[] = {
-    Honoured("pipelines.autoFullRefresh.minIntervalHours"),
+    Honoured("pipelines.altered"), Honoured("pipelines.autoFullRefresh.minIntervalHours"),
     Honoured("pipelines.autoOptimize.managed"), Honoured("pipelines.autoOptimize.zOrderCols"),
     Honoured("pipelines.cdc.tombstoneGCThresholdInSeconds"), Honoured("pipelines.inactiveColumns"),
     Honoured("pipelines.ingestion.*"), Honoured("pipelines.quarantine"),

@@ -89,7 +89,7 @@ Term Binder::BindSubquery(const sql::Subquery& subquery, const sql::Expr& expr, 
   }
   Context inside = context_;
   inside.outer = &around;
-  inside.reads_streams = false;
+  inside.streamed_view = nullptr;
   const RelationPtr rows = Resolve(*subquery.query, inside);
   if (rows->draft->is_stream) throw Unsupported("a stream inside a subquery expression");
   const std::string outer = JoinText(mentions, ", ");

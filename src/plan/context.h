@@ -7,6 +7,7 @@
 namespace headrace::plan {
 
 struct CommonTables;
+class ViewOptions;
 
 /// Bounds the work on one statement, which views and common tables can multiply.
 class Budget {
@@ -41,7 +42,8 @@ struct Context {
   Settings settings;
   Budget* budget = nullptr;
   int depth = 0;
-  bool reads_streams = false;  ///< Inside a view that is read with STREAM.
+  /// Set inside a view that is read with STREAM, whose tables are then streams too.
+  ViewOptions* streamed_view = nullptr;
   const Scope* outer = nullptr;
   CommonTables* tables = nullptr;
   const sql::WithWindows* windows = nullptr;

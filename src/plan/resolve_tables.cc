@@ -8,6 +8,7 @@
 #include "plan/rules.h"
 #include "plan/sources.h"
 #include "plan/table_functions.h"
+#include "plan/view_options.h"
 #include "plan/view_schema.h"
 
 namespace headrace::plan {
@@ -18,8 +19,10 @@ using kernel::ExprPtr;
 Relation ReadView(const View& view, const TableRequest& request, const Context& reader) {
   Environment* environment = view.environment ? view.environment.get() : reader.environment;
   const bool must_match = view.streaming == View::Streaming::kMustMatch;
+  if (must_match) CheckOptionsOfFixedQuery(request);
+  ViewOptions options(request);
   const Context context{environment, view.settings.value_or(environment->settings()), reader.budget,
-                        reader.depth, request.streaming && !must_match};
+                        reader.depth, request.streaming && !must_match ? &options : nullptr};
   const RelationPtr query = Resolve(*view.query, context);
   const std::string name = sql::FormatName(request.name);
   if (request.streaming && !query->draft->is_stream) {
@@ -35,12 +38,6 @@ Relation ReadView(const View& view, const TableRequest& request, const Context& 
   if (!view.bound_columns.empty()) KeepBoundColumns(relation, view, name, context.settings);
   if (!view.column_names.empty()) Rename(relation, view.column_names);
   return relation;
-}
-
-void RefuseTimeTravel(const sql::Table& view) {
-  if (!view.options.Has("versionAsOf") && !view.options.Has("timestampAsOf")) return;
-  throw Error("UNSUPPORTED_FEATURE.TIME_TRAVEL", "{} is no table, and has no versions",
-              sql::FormatName(view.name));
 }
 
 Relation ReadRange(const sql::TableFunction& call, const Context& context) {
@@ -74,8 +71,9 @@ TableFunctionArgument ArgumentOf(const sql::Expr& expr, const std::string& funct
 
 TableFunctionRequest RequestOf(const sql::TableFunction& call, const Place& place,
                                const Context& context) {
+  if (context.streamed_view) context.streamed_view->RefuseFor(call.name);
   TableFunctionRequest request{
-      Lower(call.name), call.streaming || context.reads_streams, {}, {}, call.options, place};
+      Lower(call.name), call.streaming || context.streamed_view, {}, {}, call.options, place};
   for (const sql::ExprPtr& arg : call.args) {
     if (const auto* named = arg->As<sql::NamedArgument>()) {
       if (request.named.emplace(named->name, ArgumentOf(*arg->args[0], call.name, context)).second)
@@ -138,15 +136,15 @@ Relation Resolve(const sql::Table& node, const sql::Query& query, const Context&
       throw Unsupported("STREAM over a common table expression")
           .Hint("put STREAM before its table");
     }
-    RefuseTimeTravel(node);
+    CheckOptionsOfFixedQuery({node.name, node.streaming, node.options});
     return *std::move(common);
   }
-  const TableRequest request{node.name, node.streaming || context.reads_streams, node.options,
-                             query.place};
+  TableRequest request{node.name, node.streaming || context.streamed_view, node.options,
+                       query.place};
+  if (context.streamed_view) context.streamed_view->AddTo(request);
   const FoundTable found = context.environment->FindTable(request);
   const auto* source = std::get_if<kernel::SourcePtr>(&found.content);
   const auto* view = std::get_if<View>(&found.content);
-  if (!source) RefuseTimeTravel(node);
   Relation relation = source ? RelationOf(*source)
                       : view ? ReadView(*view, request, context)
                              : RelationOf(std::get<ResolvedQuery>(found.content));

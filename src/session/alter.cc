@@ -30,7 +30,7 @@ using warehouse::PoliciesOf;
 using warehouse::PositionIn;
 using warehouse::RefuseUnderStream;
 using warehouse::Widen;
-using warehouse::WithPolicies;
+using warehouse::WithoutIdleMasks;
 using warehouse::WriteRules;
 using Alter = sql::AlterTable;
 using Path = std::span<const std::string>;
@@ -319,12 +319,11 @@ Result Run(const Command& command, const sql::AlterTable& alter) {
     for (const Alter::Change& change : alter.changes) std::visit(editor, change);
     const delta::Transaction transaction = editor.Finish();
     if (!NamesPath(alter.table)) {
-      const catalog::Policies policies =
-          PoliciesOf(command.warehouse(), command.NameOf(alter.table));
+      const catalog::Policies policies = WithoutIdleMasks(
+          PoliciesOf(command.warehouse(), command.NameOf(alter.table)), table->metadata.schema);
       try {
-        if (const auto& metadata = transaction.actions.metadata; metadata && !policies.empty())
-          WithPolicies(kernel::FixedSource(metadata->schema, nullptr, ""), policies,
-                       command.session);
+        if (const auto& metadata = transaction.actions.metadata)
+          warehouse::CheckPoliciesFit(policies, metadata->schema, command.session);
       } catch (Error& error) {
         throw error.Within("the table's row filter or mask");
       }

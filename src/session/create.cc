@@ -81,9 +81,7 @@ void Protect(const Command& command, const sql::CreateTable& create, const Schem
   CheckPolicies(declared, columns, command.session);
   command.warehouse().catalog().Update([&](catalog::NamesEditor& names) {
     auto protection = catalog::Protection::Of(names, Securable::Of(command.NameOf(create.name)));
-    std::erase_if(protection.policies, [&](const auto& entry) {
-      return !entry.first.empty() && !FindField(columns, entry.first);
-    });
+    protection.policies = warehouse::WithoutIdleMasks(protection.policies, columns);
     for (const auto& [column, policy] : declared) protection.policies[column] = policy;
     protection.Store(names);
   });
@@ -200,6 +198,9 @@ Result Run(const Command& command, const sql::CreateTable& create) {
     if (const auto& location = create.definition.location) {
       command.access().Require("MODIFY", Securable::AnyFile());
       relation.location = command.session.scope().Locate(*location);
+    } else if (create.or_replace && !by_path) {
+      // A table that is replaced stays where it is.
+      relation.location = command.warehouse().Find(relation.name).value_or(Relation()).location;
     }
     if (!by_path && !MayCreate(command, relation, create.or_replace, create.if_not_exists)) {
       return std::nullopt;

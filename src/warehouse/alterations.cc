@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "warehouse/generation.h"
+#include "warehouse/table_definition.h"
 
 namespace headrace::warehouse {
 namespace {
@@ -25,8 +26,10 @@ struct Alterations {
   std::set<std::string> not_null;
   std::set<std::string> comments;
   bool clustering = false;
+  std::set<std::string> defaults;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Alterations, properties, not_null, comments, clustering)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Alterations, properties, not_null, comments,
+                                                clustering, defaults)
 
 Alterations Alterations::Of(const Options& table) {
   const auto text = table.Get(kAltered);
@@ -79,6 +82,26 @@ void RecordAlterations(const delta::Snapshot& table, delta::Definition& altered)
   list.WriteTo(altered.properties);
 }
 
+void KeepDefaults(const delta::Snapshot* table, Options& wanted, const Options& configuration,
+                  bool is_new) {
+  const Options stored = table ? table->metadata.properties : Options();
+  const Alterations listed = Alterations::Of(stored);
+  Options offered;
+  AddDefaultProperties(offered, configuration);
+  Options defaults = is_new ? offered : Options();
+  for (const auto& [key, value] : stored) {
+    if (!defaults.Has(key) && (listed.defaults.contains(Lower(key)) || offered.Has(key)))
+      defaults.Set(key, value);
+  }
+  Alterations kept;
+  for (const auto& [key, value] : defaults) {
+    if (wanted.Has(key) || listed.properties.contains(Lower(key))) continue;
+    wanted.Set(key, value);
+    kept.defaults.insert(Lower(key));
+  }
+  kept.WriteTo(wanted);
+}
+
 void KeepAlterations(const delta::Snapshot& table, delta::Definition& wanted,
                      const std::string& label) {
   const Alterations listed = Alterations::Of(table.metadata.properties);
@@ -88,7 +111,7 @@ void KeepAlterations(const delta::Snapshot& table, delta::Definition& wanted,
     Warn(fmt::format("the definition of {} sets {} again, which ALTER TABLE had changed", label,
                      what));
   };
-  Alterations kept;
+  Alterations kept{.defaults = Alterations::Of(wanted.properties).defaults};
   for (const auto& [key, value] : AlteredProperties(table)) {
     if (wanted.properties.Has(key)) continue;
     wanted.properties.Set(key, value);

@@ -10,6 +10,7 @@
 #include "types/schema_json.h"
 #include "types/value_text.h"
 #include "warehouse/access_checks.h"
+#include "warehouse/generation.h"
 #include "warehouse/policies.h"
 #include "warehouse/quarantine_reading.h"
 #include "warehouse/sql_functions.h"
@@ -116,7 +117,7 @@ plan::FoundTable WarehouseEnvironment::ReadDelta(const plan::TableRequest& reque
     if (own) Redeclare(all, *own);
     return all;
   };
-  const catalog::Policies policies = AccessChecks::Look(
+  catalog::Policies policies = AccessChecks::Look(
       warehouse_.catalog(), "the row filter or masks of " + name.ToString(), read);
   if (policies.empty()) return {std::move(source), name.Parts()};
   for (const char* option : {"versionAsOf", "timestampAsOf", "readChangeFeed", "readChangeData"}) {
@@ -125,6 +126,10 @@ plan::FoundTable WarehouseEnvironment::ReadDelta(const plan::TableRequest& reque
         fmt::format("reading the past of {}, which has a row filter or a mask", name.ToString()));
   }
   AccessChecks::RecordPolicies(name.ToString());
+  // A pipeline's columns come and go with its queries. Of another table, a masked column that is
+  // missing may have been renamed by another writer.
+  if (declared || log->Latest()->VersionOf(kGenerationApp))
+    policies = WithoutIdleMasks(std::move(policies), source->schema());
   return {WithPolicies(source, policies, *this), name.Parts()};
 }
 

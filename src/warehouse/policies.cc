@@ -86,15 +86,27 @@ void Redeclare(Policies& policies, const Policies& declared) {
   for (const auto& [column, policy] : declared) (policies[column] = policy).is_declared = true;
 }
 
+Policies WithoutIdleMasks(Policies policies, const Schema& columns) {
+  std::erase_if(policies, [&](const auto& entry) {
+    return !entry.first.empty() && !FindField(columns, entry.first);
+  });
+  return policies;
+}
+
+void CheckPoliciesFit(const Policies& policies, const Schema& columns,
+                      const WarehouseEnvironment& environment) {
+  if (policies.empty()) return;
+  WithPolicies(kernel::FixedSource(columns, nullptr, "a table"), policies, environment);
+}
+
 void CheckPolicies(const Policies& policies, const Schema& columns,
                    const WarehouseEnvironment& environment) {
-  if (policies.empty()) return;
   for (const auto& [column, policy] : policies) {
     const SqlFunction function =
         SqlFunction::Get(environment.warehouse(), catalog::TableName::Of(policy.function, {}));
     environment.access().Require("EXECUTE", Securable::Function(function.name));
   }
-  WithPolicies(kernel::FixedSource(columns, nullptr, "a table"), policies, environment);
+  CheckPoliciesFit(policies, columns, environment);
 }
 
 plan::ResolvedQuery WithPolicies(const kernel::SourcePtr& table, const Policies& policies,

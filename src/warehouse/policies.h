@@ -15,6 +15,12 @@ catalog::Policies DeclaredPolicies(const sql::TableDefinition& table,
 /// Puts `declared` in place of those of `policies` that were declared.
 void Redeclare(catalog::Policies& policies, const catalog::Policies& declared);
 
+/// `policies` without the masks of columns that are not among `columns`.
+catalog::Policies WithoutIdleMasks(catalog::Policies policies, const Schema& columns);
+/// Throws unless the row filter and the masks can be applied to a table of these columns.
+void CheckPoliciesFit(const catalog::Policies& policies, const Schema& columns,
+                      const WarehouseEnvironment& environment);
+
 /// Throws unless the user of `environment` may put `policies` on a table of these columns.
 void CheckPolicies(const catalog::Policies& policies, const Schema& columns,
                    const WarehouseEnvironment& environment);

@@ -88,14 +88,12 @@ delta::Definition DeltaDefinition(const sql::TableDefinition& written, const Sch
   return definition;
 }
 
-void AddDefaultProperties(Options& properties, const Options& configuration,
-                          const delta::Snapshot* kept) {
+void AddDefaultProperties(Options& properties, const Options& configuration) {
   constexpr std::string_view kPrefix = "spark.databricks.delta.properties.defaults.";
   for (const auto& [setting, value] : configuration) {
     if (!Lower(setting).starts_with(kPrefix)) continue;
     const std::string key = "delta." + setting.substr(kPrefix.size());
-    const std::optional<std::string> chosen = kept ? kept->metadata.properties.Get(key) : value;
-    if (chosen && !properties.Has(key)) properties.Set(key, *chosen);
+    if (!properties.Has(key)) properties.Set(key, value);
   }
 }
 

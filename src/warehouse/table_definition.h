@@ -16,9 +16,7 @@ Schema StorableSchema(const Schema& queried);
 /// refused.
 delta::Definition DeltaDefinition(const sql::TableDefinition& written, const Schema& queried);
 
-/// Adds those that `configuration` has defaults for. They are for new tables, so a table that is
-/// `kept` gets the values that it has.
-void AddDefaultProperties(Options& properties, const Options& configuration,
-                          const delta::Snapshot* kept = nullptr);
+/// Adds those that `configuration` has defaults for, which are for new tables.
+void AddDefaultProperties(Options& properties, const Options& configuration);
 
 }  // namespace headrace::warehouse

@@ -12,6 +12,8 @@
 #include "pipeline/graph/stand_ins.h"
 #include "pipeline/graph/stored_columns.h"
 #include "pipeline/graph/table_plan.h"
+#include "pipeline/graph/table_policies.h"
+#include "plan/view_options.h"
 #include "warehouse/policies.h"
 #include "warehouse/quarantine_reading.h"
 
@@ -20,7 +22,6 @@ namespace {
 
 using incremental::SnapshotSeries;
 using warehouse::AccessChecks;
-using warehouse::DeclaredPolicies;
 using warehouse::kQuarantineFunction;
 using warehouse::NamesPath;
 using warehouse::PlannedQuarantine;
@@ -195,23 +196,26 @@ class Resolution::Environment final : public WarehouseEnvironment, public Action
     if (!dataset) return WarehouseEnvironment::FindTable(request);
     reader_.inputs.insert(dataset);
     resolution_.read_.insert(dataset);
-    if (dataset->IsView()) return ReadView(*dataset, request.streaming);
+    if (dataset->IsView()) {
+      plan::CheckOptionsOfFixedQuery(request);
+      return ReadView(*dataset, request.streaming);
+    }
     if (asked.with_inputs && !std::exchange(dataset->refresh.is_selected, true))
       dataset->run.is_stale = !dataset->run.is_settled;
-    const catalog::Policies declared =
-        DeclaredPolicies(dataset->definition.table, dataset->definition.scope.defaults);
-    if ((!dataset->refresh.is_selected || dataset->run.is_settled) && dataset->stored) {
-      return ReadDelta(request, dataset->log, dataset->name, dataset->stored->metadata.schema,
-                       &declared);
-    }
+    const auto read = [&](const delta::Snapshot& table) {
+      const catalog::Policies declared =
+          PoliciesToDeclare(*dataset, warehouse::PoliciesOf(warehouse(), dataset->name));
+      return ReadDelta(request, dataset->log, dataset->name, table.metadata.schema, &declared);
+    };
+    if ((!dataset->refresh.is_selected || dataset->run.is_settled) && dataset->stored)
+      return read(*dataset->stored);
     if (!resolution_.Try(*dataset)) {
       if (resolution_.left_out_.contains(dataset))
         throw Error(kInputLeftOut, "{} is", dataset->label);
       throw Error(dataset->run.waits ? kInputPending : kInputFailed, "{} is not resolved",
                   dataset->label);
     }
-    return ReadDelta(request, dataset->log, dataset->name, dataset->plan.table.metadata.schema,
-                     &declared);
+    return read(dataset->plan.table);
   }
 
   void BeforeAction(const kernel::Rel& plan) override {

@@ -9,6 +9,7 @@
 #include "warehouse/generation.h"
 #include "warehouse/stream_listing.h"
 #include "warehouse/table_definition.h"
+#include "warehouse/table_location.h"
 #include "warehouse/write_options.h"
 
 namespace headrace::pipeline {
@@ -41,6 +42,7 @@ delta::LogPtr DeltaTableOf(Dataset& sink, Graph& graph) {
                 "a sink cannot write to {}, which is a view or a pipeline's table", full.ToString())
         .Hint("name another table, or give the flow that table as its target");
   }
+  if (existing && path) warehouse::CheckLocation(graph.warehouse, *existing, scope.Locate(*path));
   if (!existing)
     sink.ledger.new_relation = {.name = full, .location = path ? scope.Locate(*path) : ""};
   return graph.warehouse.LogOf(existing ? *existing : *sink.ledger.new_relation);

@@ -10,10 +10,10 @@
 #include "pipeline/graph/sinks.h"
 #include "pipeline/graph/sized_columns.h"
 #include "pipeline/graph/stored_columns.h"
+#include "pipeline/graph/table_policies.h"
 #include "types/merge.h"
 #include "warehouse/alterations.h"
 #include "warehouse/generation.h"
-#include "warehouse/policies.h"
 #include "warehouse/quarantine_log.h"
 #include "warehouse/table_definition.h"
 
@@ -24,9 +24,6 @@ using incremental::ChangePlan;
 using incremental::kEndColumn;
 using incremental::kStartColumn;
 using incremental::ScanOf;
-using warehouse::AddDefaultProperties;
-using warehouse::CheckPolicies;
-using warehouse::DeclaredPolicies;
 using warehouse::DeclaresSchema;
 using warehouse::DeltaDefinition;
 using warehouse::HasQuarantine;
@@ -154,23 +151,22 @@ void PlanTable(Dataset& table, const Graph& graph) {
   }
   const bool declared = DeclaresSchema(written);
   table.plan.wanted = DeltaDefinition(written, declared ? Schema() : QueriedSchema(table));
-  AddDefaultProperties(table.plan.wanted.properties, table.definition.scope.configuration,
-                       table.refresh.is_full ? nullptr : table.stored.get());
+  const Scope& scope = table.definition.scope;
+  warehouse::KeepDefaults(table.stored.get(), table.plan.wanted.properties, scope.configuration,
+                          /*is_new=*/!table.stored || table.refresh.is_full);
   for (size_t i = 0; !declared && i < written.columns.size(); ++i) {
     if (table.flows.size() > 1)
       throw Error("DELTA_MISSING_COLUMNS", "each column of {} needs a type", table.label);
     table.flows[0]->query.schema[i].name = written.columns[i].name;
   }
   PlanCharColumns(table);
-  const Scope& scope = table.definition.scope;
   if (table.kind == Kind::kStreamingTable) {
     KeepStored(table);
     if (table.stored) warehouse::KeepAlterations(*table.stored, table.plan.wanted, table.label);
     WarehouseEnvironment environment(graph.warehouse, scope);
     KeepStoredLengths(table, environment);
   }
-  CheckPolicies(DeclaredPolicies(written, scope.defaults), table.plan.wanted.schema,
-                {graph.warehouse, scope});
+  CheckPlannedPolicies(table, graph.warehouse);
   table.plan.redefinition = delta::Define(table.stored.get(), table.plan.wanted);
   table.plan.table =
       delta::Redefined(table.stored.get(), table.log->root(), table.plan.redefinition);

@@ -1,6 +1,7 @@
 #include "pipeline/update/setup.h"
 
 #include "delta/transaction.h"
+#include "pipeline/graph/table_policies.h"
 #include "storage/overlap.h"
 #include "warehouse/generation.h"
 #include "warehouse/policies.h"
@@ -10,7 +11,6 @@ namespace {
 
 using catalog::Relation;
 using catalog::Securable;
-using warehouse::DeclaredPolicies;
 using warehouse::kGenerationApp;
 using warehouse::Redeclare;
 using warehouse::Warehouse;
@@ -50,8 +50,7 @@ void Publish(Graph& graph) {
         CheckOwner(*existing, *dataset, graph.project);
       names.Put(RelationOf(*dataset, graph.project));
       auto protection = catalog::Protection::Of(names, Securable::Of(dataset->name));
-      Redeclare(protection.policies,
-                DeclaredPolicies(dataset->definition.table, dataset->definition.scope.defaults));
+      Redeclare(protection.policies, PoliciesToDeclare(*dataset, protection.policies));
       protection.Store(names);
     }
   });
