@@ -6,6 +6,7 @@
 #include "connect/server/calls.h"
 #include "kernel/query.h"
 #include "pipeline/graph/actions.h"
+#include "plan/view_options.h"
 #include "types/setting_table.h"
 
 namespace headrace::connect {
@@ -26,23 +27,34 @@ auto Within(DatasetCall& call, Ask ask) {
   }
 }
 
-/// Whether `statement` changes no more than its session.
-bool WritesNothing(const sql::Statement& statement, session::Session& session) {
-  if (const auto* view = statement.As<sql::CreateView>()) return view->temporary;
+bool OnlyReads(const sql::Statement& statement) {
+  if (const auto* set = statement.As<sql::Set>()) return !set->value;
   if (const auto* vacuum = statement.As<sql::Vacuum>()) return vacuum->dry_run;
-  if (const auto* drop = statement.As<sql::Drop>()) {
-    return drop->kind == sql::Drop::Kind::kView && drop->name.size() == 1 &&
-           session.temporary_views().contains(Lower(drop->name[0]));
-  }
   if (const auto* access = statement.As<sql::AccessStatement>()) {
     return std::holds_alternative<sql::ShowGrants>(*access) ||
            std::holds_alternative<sql::ShowPrincipals>(*access);
   }
-  return statement.As<sql::Select>() || statement.As<sql::Use>() || statement.As<sql::Set>() ||
-         statement.As<sql::ShowTables>() || statement.As<sql::ShowConnections>() ||
-         statement.As<sql::Describe>() || statement.As<sql::DescribeHistory>() ||
-         statement.As<sql::DescribeDetail>() || statement.As<sql::Explain>() ||
-         statement.As<sql::ExplainDataset>();
+  return statement.As<sql::Select>() || statement.As<sql::ShowTables>() ||
+         statement.As<sql::ShowConnections>() || statement.As<sql::Describe>() ||
+         statement.As<sql::DescribeHistory>() || statement.As<sql::DescribeDetail>() ||
+         statement.As<sql::Explain>() || statement.As<sql::ExplainDataset>();
+}
+
+bool ChangesOnlySession(const sql::Statement& statement, session::Session& session) {
+  if (const auto* view = statement.As<sql::CreateView>()) return view->temporary;
+  if (const auto* drop = statement.As<sql::Drop>()) {
+    return drop->kind == sql::Drop::Kind::kView && drop->name.size() == 1 &&
+           session.temporary_views().contains(Lower(drop->name[0]));
+  }
+  return statement.As<sql::Use>() || statement.As<sql::Set>();
+}
+
+Error RefusalForRunner(std::string_view what) {
+  return Error("UNSUPPORTED_PIPELINE_SPARK_SQL_COMMAND",
+               "{} is not allowed while Spark's runner loads a pipeline's files, which it does for "
+               "a dry run too",
+               what)
+      .Hint("move it to a script of its own, or use `headrace run`");
 }
 
 /// Gives a query setting to the dataset function's own query, and returns whether it is one.
@@ -88,7 +100,10 @@ ClientSession::ClientSession(const Workspace& workspace, warehouse::Scope scope,
   find_table = [global = global_views_, offered = offered_, inherited = find_table](
                    const plan::TableRequest& request) -> std::optional<plan::ResolvedQuery> {
     const sql::Name& name = request.name;
-    if (name.size() == 2 && EqualsIgnoreCase(name[0], "global_temp")) return global->Find(name[1]);
+    if (name.size() == 2 && EqualsIgnoreCase(name[0], "global_temp")) {
+      plan::CheckOptionsOfFixedQuery(request);
+      return global->Find(name[1]);
+    }
     if (name.size() == 2 && name[0] == kOffered) return offered->Find(name[1]);
     return inherited ? inherited(request) : std::nullopt;
   };
@@ -121,12 +136,6 @@ sql::QueryPtr ClientSession::Offer(const std::string& name, const kernel::Source
       name, [&] { return plan::ResolvedQuery{kernel::MakeScan(source), source->schema()}; },
       /*replace=*/true);
   return sql::MakeQuery(sql::Table{{kOffered, name}});
-}
-
-void ClientSession::RequireWrites(std::string_view what) const {
-  if (!is_read_only_) return;
-  throw Error("WRITE_IN_DRY_RUN", "{} would write, and `dry-run` and `plan` write nothing", what)
-      .Hint("move it to a script for `headrace python`, or leave this file out of the pipeline");
 }
 
 PythonFunctions& ClientSession::functions() const {
@@ -174,15 +183,35 @@ Request::Request(ClientSession& session, const Message& context, std::stop_token
   std::optional<int64_t> number;
   for (const Message& extension : context.List("extensions")) {
     const std::string type = extension.Text("type_url");
-    from_flow_ |= type.ends_with(".PipelineAnalysisContext");
+    from_runner_ |= type.ends_with(".PipelineAnalysisContext");
     if (type == "headrace/call") number = ParseInt(extension.Text("value"));
   }
   call_ = session.FindCall(number);
 }
 
 bool Request::InPipeline() {
-  return from_flow_ ||
+  return from_runner_ ||
          session_.WithSql([](session::Session& sql) { return sql.scope().in_pipeline; });
+}
+
+bool Request::IsRunnerLoading() {
+  // The runner does not mark the requests of threads that the files start.
+  return from_runner_ ||
+         session_.WithKept([](const Kept& kept) { return !kept.unstarted_graphs.empty(); });
+}
+
+void Request::RequireWrites(std::string_view what) {
+  if (session_.is_read_only()) {
+    throw Error("WRITE_IN_DRY_RUN", "{} would write, and `dry-run` and `plan` write nothing", what)
+        .Hint("move it to a script for `headrace python`, or leave this file out of the pipeline");
+  }
+  if (IsRunnerLoading()) throw RefusalForRunner(what);
+}
+
+void Request::Configure(const std::string& key, const std::string& value) {
+  if (call_ && SetForDataset(*call_, key, value)) return;
+  CheckSetting(key, value);
+  session_.WithSql([&](session::Session& sql) { sql.scope().configuration.Set(key, value); });
 }
 
 plan::ResolvedQuery Request::Resolve(const sql::QueryPtr& query) {
@@ -228,9 +257,13 @@ Rows Request::Collect(const sql::QueryPtr& query) { return RowsOf(Resolve(query)
 
 Rows Request::Execute(const sql::Statement& statement) {
   const auto* set = std::get_if<sql::Set>(&statement.node);
-  if (call_ && set && set->value && SetForDataset(*call_, set->key, *set->value)) return {};
+  if (call_ && set && set->value && SetForDataset(*call_, SparkNameOf(set->key), *set->value))
+    return {};
+  const bool only_reads = OnlyReads(statement);
+  // As in Spark. The graph has taken its settings and its schema by now.
+  if (from_runner_ && !only_reads) throw RefusalForRunner("this statement");
   const auto result = session_.WithSql([&](session::Session& sql) {
-    if (!WritesNothing(statement, sql)) session_.RequireWrites("this statement");
+    if (!only_reads && !ChangesOnlySession(statement, sql)) RequireWrites("this statement");
     return sql.Execute(statement, stop_);
   });
   return result ? RowsOf(*result) : Rows();

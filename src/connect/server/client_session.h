@@ -8,6 +8,7 @@
 #include <stop_token>
 #include <string>
 
+#include "base/warning_list.h"
 #include "connect/connect.h"
 #include "connect/plans/translator.h"
 #include "connect/python/data_sources.h"
@@ -48,6 +49,8 @@ struct Kept {
   std::map<std::string, sql::QueryPtr> frames;
   /// The pipelines that Spark's own runner is defining, by id.
   std::map<std::string, pipeline::Definition> graphs;
+  /// Those of them that it has yet to start.
+  std::set<std::string> unstarted_graphs;
 };
 
 /// What one client has set up: settings, temporary views and Python functions. Safe to share among
@@ -81,14 +84,16 @@ class ClientSession {
   const catalog::Secrets& secrets() const { return secrets_; }
   /// Throws unless the user may run Python on the server.
   void RequirePython() const { access().Require("RUN PYTHON", catalog::Securable::Metastore()); }
-  /// Throws in a session of `dry-run` or `plan`. `what` names the write.
-  void RequireWrites(std::string_view what) const;
+  /// Whether it is a session of `dry-run` or `plan`.
+  bool is_read_only() const { return is_read_only_; }
   /// Also calls RequirePython.
   PythonFunctions& functions() const;
   bool HasFunction(const std::string& name) const { return !!functions_->Find(name, {}); }
   DataSources& data_sources() const { return *data_sources_; }
 
   StreamingQueries& streams() { return streams_; }
+  /// Those about the definitions of Spark's own runner, which shows them only during a run.
+  WarningList& graph_warnings() { return graph_warnings_; }
 
   /// A query of `source`, in place of any earlier one that was offered under the name.
   sql::QueryPtr Offer(const std::string& name, const kernel::SourcePtr& source);
@@ -121,6 +126,7 @@ class ClientSession {
   std::mutex kept_mutex_;
   Kept kept_;
   std::map<int64_t, std::shared_ptr<DatasetCall>> calls_;
+  WarningList graph_warnings_;
   StreamingQueries streams_;
 };
 
@@ -134,6 +140,10 @@ class Request final : public PlanContext {
 
   /// Whether its queries may name datasets that are not defined yet.
   bool InPipeline();
+  /// Throws in a dry run, and where a run cannot be told from one. `what` names the write.
+  void RequireWrites(std::string_view what);
+  /// Sets `key` as it is spelled, unlike SET, which knows Databricks SQL's names.
+  void Configure(const std::string& key, const std::string& value);
 
   ClientSession& session() const { return session_; }
   const std::stop_token& stop() const { return stop_; }
@@ -166,12 +176,15 @@ class Request final : public PlanContext {
 
  private:
   Rows RowsOf(const plan::ResolvedQuery& query);
+  /// Whether Spark's own runner is loading a pipeline's files. It says only afterwards whether the
+  /// run is dry.
+  bool IsRunnerLoading();
 
   ClientSession& session_;
   std::shared_ptr<DatasetCall> call_;
   std::stop_token stop_;
-  /// Whether Spark's own pipeline runner sent it from inside a dataset function.
-  bool from_flow_ = false;
+  /// Whether Spark's own pipeline runner sent it, from a pipeline's file.
+  bool from_runner_ = false;
   bool reads_caches_ = true;
   std::map<std::string, sql::QueryPtr> observations_;
 };

@@ -15,7 +15,7 @@ void AnswerConfig(Request& request, const Message& operation, const Draft& respo
 
   if (kind == "set") {
     for (const Message& pair : m.List("pairs"))
-      request.Execute({sql::Set{pair.Text("key"), pair.Text("value")}});
+      request.Configure(pair.Text("key"), pair.Text("value"));
   } else if (kind == "unset") {
     for (const std::string& key : m.Texts("keys")) {
       if (request.dataset_call() && IsQuerySetting(key)) {

@@ -110,8 +110,9 @@ void ExecuteCommand(Request& request, const Message& command, const Reply& reply
   const Message m = command[kind];
   ClientSession& session = request.session();
   if (kind.starts_with("write_") || kind == "merge_into_table_command")
-    session.RequireWrites("saving a DataFrame");
-  if (kind == "pipeline_command") session.RequireWrites("running another pipeline");
+    request.RequireWrites("saving a DataFrame");
+  if (kind == "pipeline_command" && session.is_read_only())
+    request.RequireWrites("running another pipeline");
   if (kind.starts_with("write_operation")) {
     const sql::QueryPtr rows = request.Translate(m["input"]);
     ReportObservations(request, reply);  // Before the write, which may change what is observed.

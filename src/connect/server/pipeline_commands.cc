@@ -42,7 +42,10 @@ void CreateGraph(Request& request, const Message& create, const Reply& reply) {
     scope.configuration.SetAll(create.TextMap("sql_conf"));
     CheckSettings(scope.configuration);
     scope.in_pipeline = true;
-    request.session().WithKept([&](Kept& kept) { kept.graphs[id].project.scope = scope; });
+    request.session().WithKept([&](Kept& kept) {
+      kept.graphs[id].project.scope = scope;
+      kept.unstarted_graphs.insert(id);
+    });
   });
   reply([&](const Draft& out) {
     out["pipeline_command_result"]["create_dataflow_graph_result"].Set("dataflow_graph_id", id);
@@ -161,6 +164,14 @@ void StartRun(Request& request, const Message& start, const Reply& reply) {
       event["timestamp"].Set("seconds", NowMicros() / 1'000'000);
     });
   };
+  std::mutex mutex;
+  std::set<std::string> told;
+  const WarningScope::Listener warn = [&](const std::string& message) {
+    const std::lock_guard lock(mutex);
+    if (told.insert(message).second) tell("warning: " + message);
+  };
+  for (const std::string& message : request.session().graph_warnings().Take()) warn(message);
+  const WarningScope warnings(&warn);
   pipeline::Progress progress([&](const pipeline::FlowReport& report) {
     tell(fmt::format("Flow {} is {}.", report.flow, StatusText(report.status)));
   });
@@ -183,6 +194,11 @@ void ExecutePipelineCommand(Request& request, const Message& command, const Repl
   if (kind.empty()) throw command.Refusal("command_type", "pipeline command");
   request.session().access().RequireAdmin("define pipelines");
   const Message m = command[kind];
+  const WarningScope warnings(request.session().graph_warnings().listener());
+  if (kind == "start_run" || kind == "drop_dataflow_graph") {
+    request.session().WithKept(
+        [&](Kept& kept) { kept.unstarted_graphs.erase(m.Text("dataflow_graph_id")); });
+  }
   if (kind == "create_dataflow_graph") return CreateGraph(request, m, reply);
   if (kind == "define_flow") return DefineFlow(request, m);
   if (kind == "start_run") return StartRun(request, m, reply);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/uuid.h"
+#include "base/warning_list.h"
 #include "connect/server/calls.h"
 
 namespace headrace::connect {
@@ -13,6 +14,13 @@ constexpr std::string_view kMethods[] = {
     "Interrupt",   "ReleaseSession",  "AddArtifacts",   "CloneSession", "GetStatus"};
 constexpr auto kSessionIdleMax = std::chrono::hours(1);
 constexpr auto kDetachedMax = std::chrono::minutes(5);
+constexpr size_t kClosedMax = 1000;
+
+Error SessionLost(std::string_view condition, const std::string& id, std::string_view cause) {
+  return Error(fmt::format("INVALID_HANDLE.{}", condition),
+               "the session {} {}, so this call was not run", Excerpt(id), cause)
+      .Hint("start a new session, and repeat its USE and SET statements and temporary views");
+}
 
 }  // namespace
 
@@ -38,7 +46,10 @@ void Service::Handle(std::string_view method, std::string_view bytes, Responder&
   const std::string principal = gate_ ? gate_(responder, port()) : "";
   const Message request = Message::Parse(fmt::format("{}Request", method), bytes);
   ForgetIdle();
-  const ClientPtr client = ClientOf(request, principal);
+  const Key key(principal,
+                request.Text("session_id") + " " + request["user_context"].Text("user_id"));
+  if (method == "ReleaseSession") return ReleaseSession(request, key, responder);
+  const ClientPtr client = ClientOf(method, request, key);
   if (method == "ExecutePlan") return Execute(client, request, responder);
   if (method == "ReattachExecute") {
     const auto execution = Find(*client, request.Text("operation_id"));
@@ -52,7 +63,12 @@ void Service::Handle(std::string_view method, std::string_view bytes, Responder&
     AnswerAnalysis(context, request, response);
   } else if (method == "Config") {
     Request context(*client->session, request["user_context"]);
+    WarningList warnings;
+    const WarningScope scope(warnings.listener());
     AnswerConfig(context, request["operation"], response);
+    // A service without a gate serves a child process, which shares its standard error.
+    for (const std::string& text : gate_ ? warnings.Take() : std::vector<std::string>())
+      response.AddText("warnings", text);
   } else if (method == "Interrupt") {
     Interrupt(*client, request, response);
   } else if (method == "ReleaseExecute" && request.Has("release_all")) {
@@ -60,25 +76,48 @@ void Service::Handle(std::string_view method, std::string_view bytes, Responder&
   } else if (method == "ReleaseExecute") {
     const auto execution = Find(*client, request.Text("operation_id"));
     if (execution) execution->Release(request["release_until"].Text("response_id"));
-  } else if (method == "ReleaseSession") {
-    const std::lock_guard lock(mutex_);
-    for (const auto& [id, operation] : client->operations) operation.execution->Interrupt();
-    std::erase_if(clients_, [&](const auto& entry) { return entry.second == client; });
   } else {
     throw Unsupported(fmt::format("the call {}", method));
   }
   responder.Send(response.Serialize());
 }
 
-Service::ClientPtr Service::ClientOf(const Message& request, const std::string& principal) {
+Service::ClientPtr Service::ClientOf(std::string_view method, const Message& request,
+                                     const Key& key) {
   const std::string id = request.Text("session_id");
-  const std::pair key(principal, id + " " + request["user_context"].Text("user_id"));
+  const std::string observed = request.Text("client_observed_server_side_session_id");
   const std::lock_guard lock(mutex_);
-  if (!clients_.contains(key)) {
-    clients_.emplace(key, std::make_shared<Client>(id, NewUuid(), make_session_(principal)));
+  auto found = clients_.find(key);
+  if (found == clients_.end()) {
+    if (std::ranges::count(closed_, key) > 0)
+      throw SessionLost("SESSION_CLOSED", id, "was released, or was idle for an hour");
+    if (method == "ReattachExecute" || method == "ReleaseExecute")
+      throw SessionLost("SESSION_NOT_FOUND", id, "is unknown");
+    if (observed.empty()) {
+      const auto client = std::make_shared<Client>(id, NewUuid(), make_session_(key.first));
+      found = clients_.emplace(key, client).first;
+    }
   }
-  clients_[key]->last_call = Execution::Clock::now();
-  return clients_[key];
+  if (found == clients_.end() || (!observed.empty() && observed != found->second->server_id))
+    throw SessionLost("SESSION_CHANGED", id, "is gone, as after a restart of the server");
+  found->second->last_call = Execution::Clock::now();
+  return found->second;
+}
+
+void Service::ReleaseSession(const Message& request, const Key& key, Responder& responder) {
+  std::unique_lock lock(mutex_);
+  const auto released = clients_.extract(key);
+  const ClientPtr client =
+      released ? released.mapped() : std::make_shared<Client>(request.Text("session_id"));
+  for (const auto& [id, operation] : client->operations) operation.execution->Interrupt();
+  if (released && !request.Bool("allow_reconnect")) RecordClosed(key);
+  lock.unlock();
+  responder.Send(client->Blank("ReleaseSessionResponse").Serialize());
+}
+
+void Service::RecordClosed(const Key& key) {
+  if (closed_.size() == kClosedMax) closed_.pop_front();
+  closed_.push_back(key);
 }
 
 void Service::ForgetIdle() {
@@ -96,6 +135,7 @@ void Service::ForgetIdle() {
     if (now - client.last_call < kSessionIdleMax) return false;
     if (!client.session->streams().Active().empty()) return false;
     forgotten.push_back(entry.second);
+    RecordClosed(entry.first);
     return true;
   });
 }

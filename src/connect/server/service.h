@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -42,9 +43,16 @@ class Service {
     std::map<std::string, Operation> operations;
   };
   using ClientPtr = std::shared_ptr<Client>;
+  /// The principal, and the ids that the client chose.
+  using Key = std::pair<std::string, std::string>;
 
   void Handle(std::string_view method, std::string_view bytes, Responder& responder);
-  ClientPtr ClientOf(const Message& request, const std::string& principal);
+  /// Opens a session only for a client that has had none: its statements may rely on a USE or a
+  /// SET.
+  ClientPtr ClientOf(std::string_view method, const Message& request, const Key& key);
+  void ReleaseSession(const Message& request, const Key& key, Responder& responder);
+  /// The caller holds the mutex.
+  void RecordClosed(const Key& key);
   void ForgetIdle();
 
   void Execute(const ClientPtr& client, const Message& request, Responder& responder);
@@ -56,8 +64,9 @@ class Service {
   Gate gate_;
   /// Guards the clients and all in them. Nothing is destroyed under it, as that waits for work.
   std::mutex mutex_;
-  /// By principal, and by the ids that the client chose.
-  std::map<std::pair<std::string, std::string>, ClientPtr> clients_;
+  std::map<Key, ClientPtr> clients_;
+  /// The latest sessions that were released or have expired, oldest first.
+  std::deque<Key> closed_;
   Listener listener_;
 };
 

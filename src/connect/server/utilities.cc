@@ -69,7 +69,7 @@ Rows CallApi(Request& request, const std::vector<std::string>& args) {
   for (const auto& [key, value] : query) call.query.Set(key, value);
   ClientSession& session = request.session();
   if (call.method != "GET" && !call.path.ends_with(":trainingSql"))
-    session.RequireWrites(fmt::format("the call {} {}", call.method, Excerpt(call.path)));
+    request.RequireWrites(fmt::format("the call {} {}", call.method, Excerpt(call.path)));
   const warehouse::Scope scope = session.WithSql([](session::Session& sql) { return sql.scope(); });
   return Bytes(features::Answer({session.warehouse(), scope}, call));
 }
@@ -101,7 +101,7 @@ Rows AnswerUtilityCall(Request& request, const Message& extension) {
   if (name == "secrets.list") return Names(secrets.Keys(args.at(0)));
 
   const bool only_reads = name == "fs.ls" || name == "fs.head";
-  if (!only_reads) request.session().RequireWrites("dbutils." + name);
+  if (!only_reads) request.RequireWrites("dbutils." + name);
   access.Require(only_reads ? "SELECT" : "MODIFY", Securable::AnyFile());
   storage::FileSystem& files = request.session().warehouse().files();
   if (args.at(0).empty()) throw Error(storage::kPathNotFound, "the path is empty");

@@ -9,6 +9,7 @@
 #include "sql/parser.h"
 #include "warehouse/evolution.h"
 #include "warehouse/table_definition.h"
+#include "warehouse/table_location.h"
 #include "warehouse/write_options.h"
 
 // A DataFrame's writes, as statements.
@@ -30,6 +31,18 @@ sql::TableDefinition DefinitionOf(const Message& write, std::string_view format_
 
 Schema SchemaOf(Request& request, const sql::Name& table) {
   return request.Resolve(sql::MakeQuery(sql::Table{table})).schema;
+}
+
+/// Throws if `table` exists, and the option `path` names another place.
+void CheckPath(Request& request, const sql::Name& table, const Options& options) {
+  const auto path = options.Get("path");
+  if (!path) return;
+  request.session().WithSql([&](session::Session& sql) {
+    const auto existing = sql.warehouse().Find(catalog::TableName::Of(table, sql.scope().defaults));
+    if (!existing) return;
+    sql.access().Require("MODIFY", catalog::Securable::AnyFile());
+    warehouse::CheckLocation(sql.warehouse(), *existing, sql.scope().Locate(*path));
+  });
 }
 
 /// INSERT casts, but Delta takes a DataFrame's column only as it is, or into a wider type.
@@ -122,6 +135,7 @@ void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
 
   const std::string_view mode = write.Enum("mode");
   const bool overwrite = mode == "SAVE_MODE_OVERWRITE";
+  if (write.Has("table") && mode != "SAVE_MODE_IGNORE") CheckPath(request, create.name, options);
   const sql::Insert insert{
       .table = create.name,
       .overwrite = overwrite,
@@ -151,6 +165,7 @@ void WriteTo(Request& request, const Message& write, const sql::QueryPtr& rows) 
   warehouse::CheckWriteOptions(write.TextMap("options"), /*of_stream=*/false);
   const std::string_view mode = write.Enum("mode");
   const sql::Name name = sql::ParseName(write.Text("table_name"));
+  CheckPath(request, name, write.TextMap("options"));
   if (mode == "MODE_APPEND" || mode == "MODE_OVERWRITE_PARTITIONS") {
     request.Execute(
         {sql::Insert{.table = name,
