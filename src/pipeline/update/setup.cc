@@ -2,6 +2,7 @@
 
 #include "connectors/delta/full_refresh.h"
 #include "delta/transaction.h"
+#include "pipeline/graph/table_policies.h"
 #include "storage/overlap.h"
 #include "warehouse/generation.h"
 #include "warehouse/policies.h"
@@ -11,7 +12,6 @@ namespace {
 
 using catalog::Relation;
 using catalog::Securable;
-using warehouse::DeclaredPolicies;
 using warehouse::kGenerationApp;
 using warehouse::Redeclare;
 using warehouse::Warehouse;
@@ -51,8 +51,7 @@ void Publish(Graph& graph) {
         CheckOwner(*existing, *dataset, graph.project);
       names.Put(RelationOf(*dataset, graph.project));
       auto protection = catalog::Protection::Of(names, Securable::Of(dataset->name));
-      Redeclare(protection.policies,
-                DeclaredPolicies(dataset->definition.table, dataset->definition.scope.defaults));
+      Redeclare(protection.policies, PoliciesToDeclare(*dataset, protection.policies));
       protection.Store(names);
     }
   });
