@@ -112,7 +112,8 @@ Schema ChangeColumns() {
 std::vector<ChangedRows> ChangesOf(Log& log, const Snapshot& table, int64_t version,
                                    bool is_first) {
   Actions commit = log.ReadCommit(version);
-  const std::optional<Metadata> metadata = is_first ? log.At(version)->metadata : commit.metadata;
+  const std::optional<Metadata> metadata =
+      is_first && !commit.metadata ? log.MetadataAt(version) : commit.metadata;
   if (metadata && !metadata->properties.Bool(kChangeFeed, false)) {
     throw Error("DELTA_MISSING_CHANGE_DATA", "{} did not record its changes at version {}",
                 table.root, version)
@@ -129,8 +130,7 @@ std::vector<ChangedRows> ChangesOf(Log& log, const Snapshot& table, int64_t vers
   };
   if (metadata) check(*metadata);
   // The files that it removes were written under the definition before it.
-  if (commit.metadata && version > 0 && !commit.removes.empty())
-    check(log.At(version - 1)->metadata);
+  if (commit.metadata && version > 0 && !commit.removes.empty()) check(log.MetadataAt(version - 1));
   std::vector<ChangedRows> changes;
   for (const FilePtr& file : commit.changes) changes.push_back({{file}, nullptr, version});
   if (!changes.empty() || IsIdleMerge(commit)) return changes;
@@ -148,7 +148,11 @@ kernel::TablePtr ScanChanges(Log& log, const SnapshotPtr& table,
   labelled->metadata.schema.push_back(extra[0]);
   ScanOptions with_label = options;
   with_label.schema.push_back(extra[0]);
-  const std::map<int64_t, int64_t> times = CommitMillis(log);
+  std::map<int64_t, int64_t> times;
+  if (!changes.empty()) {
+    const auto [first, last] = std::ranges::minmax(changes, {}, &ChangedRows::version);
+    times = CommitMillis(log, first.version, last.version);
+  }
   std::vector<Padded::Part> parts;
   for (const auto& [rows, change_type, version] : changes) {
     Value::Items constants = {version,

@@ -109,14 +109,23 @@ std::unique_ptr<kernel::BatchReader> ParsedStatistics(const kernel::ParquetFile&
   return file.Read({{"add", DataType::Struct({fields[*parsed]})}}, 0, file.row_groups().size());
 }
 
-void ReadParquet(const kernel::Engine& engine, const std::string& path, bool tombstones,
-                 Actions& actions) {
+Schema ColumnsOf(CheckpointPart part) {
   Schema schema = CheckpointSchema();
-  if (!tombstones) schema.pop_back();
+  std::erase_if(schema, [&](const Field& column) {
+    if (part == CheckpointPart::kDefinition)
+      return column.name != "metaData" && column.name != "protocol";
+    return (column.name == "remove") != (part == CheckpointPart::kTombstones);
+  });
   schema.push_back({"sidecar", DataType::Struct({{"path", TypeId::kString}})});
+  return schema;
+}
+
+void ReadParquet(const kernel::Engine& engine, const std::string& path, CheckpointPart part,
+                 Actions& actions) {
+  const Schema schema = ColumnsOf(part);
   const kernel::ParquetFile file(engine, path);
   const auto reader = file.Read(schema, 0, file.row_groups().size());
-  const auto parsed_reader = ParsedStatistics(file);
+  const auto parsed_reader = part == CheckpointPart::kSnapshot ? ParsedStatistics(file) : nullptr;
   while (const kernel::Batch* batch = reader->Next()) {
     std::optional<kernel::ColumnView> parsed;
     if (parsed_reader) parsed = parsed_reader->Next()->View(0).child(0);
@@ -142,17 +151,19 @@ void ReadParquet(const kernel::Engine& engine, const std::string& path, bool tom
 }  // namespace
 
 Actions ReadCheckpoint(const kernel::Engine& engine, const std::string& log_folder,
-                       const std::string& path, bool tombstones) {
+                       const std::string& path, CheckpointPart part) {
   Actions actions;
   if (path.ends_with(".json")) {
     actions = ParseActions(engine.files().ReadAll(path), path);
   } else {
-    ReadParquet(engine, path, tombstones, actions);
+    ReadParquet(engine, path, part, actions);
   }
+  // Sidecars hold only files.
+  if (part == CheckpointPart::kDefinition) actions.sidecars.clear();
   const std::string folder = storage::JoinPath(log_folder, "_sidecars");
   for (const std::string& sidecar : std::exchange(actions.sidecars, {})) {
-    ReadParquet(engine, storage::JoinPath(folder, PercentDecode(storage::BaseName(sidecar))),
-                tombstones, actions);
+    ReadParquet(engine, storage::JoinPath(folder, PercentDecode(storage::BaseName(sidecar))), part,
+                actions);
   }
   return actions;
 }
@@ -160,14 +171,33 @@ Actions ReadCheckpoint(const kernel::Engine& engine, const std::string& log_fold
 std::string EncodeCheckpoint(const Actions& actions) {
   const Schema schema = CheckpointSchema();
   const DataType row_type = DataType::Struct(schema);
-  std::vector<Value::Items> rows;
-  for (const Json& action : ActionsToJson(actions)) {
-    rows.push_back(ToValue(action, row_type).items());
-  }
   std::string bytes;
   kernel::ParquetWriter writer(schema, "snappy", [&](std::string_view part) { bytes += part; });
-  for (const kernel::Batch& batch : kernel::BatchesOf(kernel::FieldTypes(schema), rows)) {
-    writer.Append(batch);
+  const auto append = [&](const Actions& some) {
+    std::vector<Value::Items> rows;
+    for (Json& action : ActionsToJson(some)) {
+      if (Json& fields = action.front(); fields.contains("dataChange"))
+        fields["dataChange"] = false;
+      rows.push_back(ToValue(action, row_type).items());
+    }
+    for (const kernel::Batch& batch : kernel::BatchesOf(kernel::FieldTypes(schema), rows))
+      writer.Append(batch);
+  };
+  append({.protocol = actions.protocol,
+          .metadata = actions.metadata,
+          .apps = actions.apps,
+          .domains = actions.domains});
+  // As JSON, a file takes many times its size in the checkpoint.
+  constexpr size_t kFilesAtOnce = 1024;
+  for (const auto member : {&Actions::removes, &Actions::adds}) {
+    const Files& files = actions.*member;
+    for (size_t first = 0; first < files.size(); first += kFilesAtOnce) {
+      const auto piece =
+          std::span(files).subspan(first, std::min(kFilesAtOnce, files.size() - first));
+      Actions some;
+      (some.*member).assign(piece.begin(), piece.end());
+      append(some);
+    }
   }
   writer.Finish();
   return bytes;

@@ -7,12 +7,18 @@
 
 namespace headrace::delta {
 
-/// The actions of one file of a checkpoint, Parquet or JSON, with those of its sidecars, which lie
-/// in `log_folder`. Without `tombstones` the `remove` actions may be left out.
-Actions ReadCheckpoint(const kernel::Engine& engine, const std::string& log_folder,
-                       const std::string& path, bool tombstones);
+enum class CheckpointPart {
+  kSnapshot,    ///< All but the `remove` actions.
+  kDefinition,  ///< The protocol and the metadata.
+  kTombstones,  ///< The `remove` actions.
+};
 
-/// `actions` as a classic checkpoint.
+/// The actions of one file of a checkpoint, Parquet or JSON, with those of its sidecars, which lie
+/// in `log_folder`. Those that are not of `part` may be left out.
+Actions ReadCheckpoint(const kernel::Engine& engine, const std::string& log_folder,
+                       const std::string& path, CheckpointPart part);
+
+/// `actions` as a classic checkpoint, in which no file is a change of data.
 std::string EncodeCheckpoint(const Actions& actions);
 
 }  // namespace headrace::delta

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "delta/checkpointer.h"
 #include "delta/compaction.h"
 #include "delta/features.h"
 #include "delta/properties.h"
@@ -88,13 +89,17 @@ void DropFeature(Log& log, const std::string& name, bool truncates_history,
   transaction.reads_rows = true;
   transaction.actions.metadata = std::move(metadata);
   transaction.actions.protocol = protocol;
-  const int64_t version = Commit(log, std::move(transaction))->version;
+  const SnapshotPtr after = Commit(log, std::move(transaction));
 
   // From here a reader needs none of the commits that used the feature.
-  log.Checkpoint(version);
+  log.AwaitCheckpoints();
+  const auto commit = log.engine().files().Stat(log.CommitPath(after->version));
+  if (commit) WriteCheckpoint(log, *after, *commit);
   if (!truncates_history) return;
-  for (const LogListing listing = log.List(); const auto& [earlier, file] : listing.all) {
-    if (earlier < version) log.engine().files().Remove(file.path);
+  const LogListing listing = log.List();
+  if (!listing.checkpoints.contains(after->version)) return;
+  for (const auto& [earlier, file] : listing.all) {
+    if (earlier < after->version) log.engine().files().Remove(file.path);
   }
 }
 

@@ -1,6 +1,8 @@
 #include "delta/history.h"
 
 #include <algorithm>
+#include <array>
+#include <span>
 
 #include "base/clock.h"
 #include "base/error.h"
@@ -26,37 +28,103 @@ Files OnlyIn(const Files& files, const Files& others) {
   return only;
 }
 
+/// When the commits that the log holds from `first_version` on were made. A commit is opened only
+/// if its own timestamp is asked for.
+class CommitTimes {
+ public:
+  CommitTimes(Log& log, int64_t first_version) : log_(log) {
+    const SnapshotPtr table = log.Latest();
+    const Options& properties = table->metadata.properties;
+    if (properties.Bool(kInCommitTimestamps, false))
+      first_stamped_ = properties.Int("delta.inCommitTimestampEnablementVersion", 0);
+    int64_t last = INT64_MIN;
+    for (const auto& [version, file] : log.List(first_version).commits) {
+      last = std::max(file.modified_micros / 1000, last + 1);
+      commits_.push_back({version, last});
+    }
+  }
+
+  std::map<int64_t, int64_t> Between(int64_t first, int64_t last) const {
+    std::map<int64_t, int64_t> times;
+    for (const Listed& commit : commits_) {
+      if (commit.version >= first && commit.version <= last)
+        times[commit.version] = MillisOf(commit);
+    }
+    return times;
+  }
+
+  /// The last version at or before `millis`.
+  std::optional<int64_t> LastUpTo(int64_t millis) const {
+    const auto [unstamped, stamped] = Runs();
+    for (const Run run : {stamped, unstamped}) {
+      if (const auto later = FirstAfter(run, millis); later != run.begin())
+        return std::prev(later)->version;
+    }
+    return std::nullopt;
+  }
+
+  /// The first version at or after `millis`.
+  std::optional<int64_t> FirstFrom(int64_t millis) const {
+    for (const Run run : Runs()) {
+      if (const auto found = FirstAfter(run, millis - 1); found != run.end()) return found->version;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Listed {
+    int64_t version;
+    int64_t file_millis;
+  };
+  using Run = std::span<const Listed>;
+
+  int64_t MillisOf(const Listed& commit) const {
+    if (commit.version < first_stamped_) return commit.file_millis;
+    const std::optional<CommitInfo> info = log_.ReadCommit(commit.version).info;
+    return info ? info->in_commit_millis.value_or(commit.file_millis) : commit.file_millis;
+  }
+
+  /// The commits without timestamps, and those with them. Times grow within each run, but the
+  /// files of a log that was copied are later than all timestamps.
+  std::array<Run, 2> Runs() const {
+    const auto border = std::ranges::lower_bound(commits_, first_stamped_, {}, &Listed::version);
+    return {Run(commits_.begin(), border), Run(border, commits_.end())};
+  }
+
+  Run::iterator FirstAfter(Run run, int64_t millis) const {
+    return std::ranges::partition_point(
+        run, [&](const Listed& commit) { return MillisOf(commit) <= millis; });
+  }
+
+  const Log& log_;
+  int64_t first_stamped_ = INT64_MAX;
+  std::vector<Listed> commits_;
+};
+
 }  // namespace
 
-std::map<int64_t, int64_t> CommitMillis(Log& log) {
-  const bool stamped = log.Latest()->metadata.properties.Bool(kInCommitTimestamps, false);
-  std::map<int64_t, int64_t> times;
-  int64_t last = INT64_MIN;
-  for (const auto& [version, file] : log.List().commits) {
-    const std::optional<CommitInfo> info = stamped ? log.ReadCommit(version).info : std::nullopt;
-    times[version] = last = info && info->in_commit_millis
-                                ? *info->in_commit_millis
-                                : std::max(file.modified_micros / 1000, last + 1);
-  }
-  return times;
+std::map<int64_t, int64_t> CommitMillis(Log& log) { return CommitMillis(log, 0, INT64_MAX); }
+
+std::map<int64_t, int64_t> CommitMillis(Log& log, int64_t first, int64_t last) {
+  // A file's time is moved past those of the commits before it, of which so many are listed.
+  constexpr int64_t kEarlierCommits = 1000;
+  return CommitTimes(log, std::max<int64_t>(first - kEarlierCommits, 0)).Between(first, last);
 }
 
 int64_t VersionAt(Log& log, int64_t millis) {
-  const auto times = CommitMillis(log);
-  const auto found = std::find_if(times.rbegin(), times.rend(),
-                                  [&](const auto& entry) { return entry.second <= millis; });
-  if (found != times.rend() && millis <= std::max(NowMillis(), found->second)) return found->first;
-  throw Error(found == times.rend() ? "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION"
-                                    : "DELTA_TIMESTAMP_GREATER_THAN_COMMIT",
+  const CommitTimes times(log, 0);
+  const std::optional<int64_t> found = times.LastUpTo(millis);
+  if (found && (millis <= NowMillis() || millis == times.Between(*found, *found).at(*found)))
+    return *found;
+  throw Error(found ? "DELTA_TIMESTAMP_GREATER_THAN_COMMIT"
+                    : "DELTA_TIMESTAMP_EARLIER_THAN_COMMIT_RETENTION",
               "the log of {} has no version for {} UTC", log.root(),
               FormatTimestamp(millis * 1000));
 }
 
 int64_t VersionFrom(Log& log, int64_t millis) {
-  for (const auto& [version, time] : CommitMillis(log)) {
-    if (time >= millis) return version;
-  }
-  return log.Latest()->version + 1;
+  const std::optional<int64_t> found = CommitTimes(log, 0).FirstFrom(millis);
+  return found ? *found : log.Latest()->version + 1;
 }
 
 Transaction Restoration(Log& log, int64_t version) {

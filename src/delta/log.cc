@@ -2,19 +2,16 @@
 
 #include <future>
 
-#include "base/clock.h"
 #include "base/error.h"
 #include "delta/action_json.h"
 #include "delta/checkpoint.h"
+#include "delta/checkpointer.h"
 #include "delta/features.h"
-#include "delta/properties.h"
 #include "storage/object_stores.h"
 #include "storage/overlap.h"
 
 namespace headrace::delta {
 namespace {
-
-constexpr const char* kLastCheckpoint = "_last_checkpoint";
 
 SnapshotPtr Readable(SnapshotPtr snapshot) {
   CheckReadable(*snapshot);
@@ -45,21 +42,21 @@ void ApplyCommits(const Log& log, int64_t first, int64_t last, Replay& replay) {
       [&](int64_t, const Actions& actions) { replay.Apply(actions); });
 }
 
-Files WithoutDataChange(const Files& files, int64_t since_millis) {
-  Files kept;
-  for (const FilePtr& file : files) {
-    if (file->time_millis < since_millis) continue;
-    auto copy = std::make_shared<DataFile>(*file);
-    copy->data_change = false;
-    kept.push_back(std::move(copy));
-  }
-  return kept;
+void CheckHasVersion(const Snapshot& latest, int64_t version) {
+  if (version >= 0 && version <= latest.version) return;
+  throw Error(kVersionMissing, "{} has no version {}; its last is {}", latest.root, version,
+              latest.version);
 }
 
 }  // namespace
 
 Log::Log(const kernel::Engine& engine, std::string root)
-    : engine_(engine), root_(std::move(root)), folder_(storage::JoinPath(root_, "_delta_log")) {}
+    : engine_(engine),
+      root_(std::move(root)),
+      folder_(storage::JoinPath(root_, "_delta_log")),
+      checkpointer_(std::make_unique<Checkpointer>(*this)) {}
+
+Log::~Log() = default;
 
 Actions Log::ReadCommit(int64_t version) const {
   const std::string path = CommitPath(version);
@@ -72,12 +69,12 @@ Actions Log::ReadCommit(int64_t version) const {
   }
 }
 
-Replay Log::ReplayTo(const LogListing& listing, int64_t version, bool tombstones) const {
+Replay Log::ReplayTo(const LogListing& listing, int64_t version, CheckpointPart part) const {
   Replay replay({root_});
   int64_t next = 0;
   if (auto found = listing.checkpoints.upper_bound(version); found != listing.checkpoints.begin()) {
     for (const std::string& path : (--found)->second) {
-      replay.Apply(ReadCheckpoint(engine_, folder_, path, tombstones));
+      replay.Apply(ReadCheckpoint(engine_, folder_, path, part));
     }
     next = found->first + 1;
   }
@@ -85,11 +82,16 @@ Replay Log::ReplayTo(const LogListing& listing, int64_t version, bool tombstones
   return replay;
 }
 
-bool Log::CacheHolds() const {
-  if (!cached_file_) return false;
-  const auto now = engine_.files().Stat(cached_file_->path);
-  return now && now->size == cached_file_->size &&
-         now->modified_micros == cached_file_->modified_micros;
+Replay Log::ReplayTo(int64_t version, CheckpointPart part) const {
+  try {
+    const LogListing recent = RecentListing(engine_.files(), folder_);
+    if (recent.checkpoints.empty() || recent.checkpoints.begin()->first <= version)
+      return ReplayTo(recent, version, part);
+  } catch (const Error& error) {
+    // A new checkpoint may have let the listed files expire.
+    if (!error.Is(kVersionMissing) && !error.Is(storage::kPathNotFound)) throw;
+  }
+  return ReplayTo(List(), version, part);
 }
 
 void Log::Remember(const SnapshotPtr& snapshot) {
@@ -106,10 +108,11 @@ SnapshotPtr Log::Find() {
                              [this, next = CommitPath(cached_ ? cached_->version + 1 : 0)] {
                                return engine_.files().Stat(next).has_value();
                              });
-  if (!CacheHolds()) {
+  if (!cached_file_ || !IsUnchanged(engine_.files(), *cached_file_)) {
     const LogListing listing = RecentListing(engine_.files(), folder_);
     const int64_t last = listing.LastVersion();
-    Remember(last < 0 ? nullptr : Readable(ReplayTo(listing, last, false).Finish(last)));
+    Remember(last < 0 ? nullptr
+                      : Readable(ReplayTo(listing, last, CheckpointPart::kSnapshot).Finish(last)));
     return cached_;
   }
   if (!has_next.get()) return cached_;
@@ -129,11 +132,15 @@ SnapshotPtr Log::Latest() {
 SnapshotPtr Log::At(int64_t version) {
   SnapshotPtr latest = Latest();
   if (version == latest->version) return latest;
-  if (version < 0 || version > latest->version) {
-    throw Error(kVersionMissing, "{} has no version {}; its last is {}", root_, version,
-                latest->version);
-  }
-  return Readable(ReplayTo(List(), version, false).Finish(version));
+  CheckHasVersion(*latest, version);
+  return Readable(ReplayTo(version, CheckpointPart::kSnapshot).Finish(version));
+}
+
+Metadata Log::MetadataAt(int64_t version) {
+  const SnapshotPtr latest = Latest();
+  if (version == latest->version) return latest->metadata;
+  CheckHasVersion(*latest, version);
+  return Readable(ReplayTo(version, CheckpointPart::kDefinition).Finish(version))->metadata;
 }
 
 SnapshotPtr Log::TryCommit(const SnapshotPtr& base, const Actions& actions) {
@@ -161,31 +168,14 @@ SnapshotPtr Log::TryCommit(const SnapshotPtr& base, const Actions& actions) {
 }
 
 Files Log::Tombstones(int64_t version) const {
-  return ReplayTo(List(), version, true).Tombstones();
+  return ReplayTo(version, CheckpointPart::kTombstones).Tombstones();
 }
 
-void Log::Checkpoint(int64_t version) {
-  LogListing listing = RecentListing(engine_.files(), folder_);
-  if (!listing.checkpoints.empty() && listing.checkpoints.begin()->first > version)
-    listing = List();
-  Replay replay = ReplayTo(listing, version, true);
-  const Files tombstones = replay.Tombstones();
-  const SnapshotPtr snapshot = std::move(replay).Finish(version);
-  Actions actions{.protocol = snapshot->protocol, .metadata = snapshot->metadata};
-  actions.adds = WithoutDataChange(snapshot->files, INT64_MIN);
-  actions.removes =
-      WithoutDataChange(tombstones, NowMillis() - FileRetentionMillis(snapshot->metadata));
-  actions.apps = snapshot->apps;
-  for (const auto& [name, configuration] : snapshot->domains) {
-    actions.domains[name] = {configuration};
-  }
-  storage::FileSystem& files = engine_.files();
-  const std::string path = LogFilePath(folder_, version, ".checkpoint.parquet");
-  if (!files.PutIfAbsent(path, EncodeCheckpoint(actions))) return;
-  const size_t count = 2 + actions.adds.size() + actions.removes.size() + actions.apps.size() +
-                       actions.domains.size();
-  files.Put(storage::JoinPath(folder_, kLastCheckpoint),
-            fmt::format("{{\"version\":{},\"size\":{}}}\n", version, count));
+void Log::RequestCheckpoint() {
+  const std::lock_guard lock(mutex_);
+  if (cached_file_) checkpointer_->Request(cached_, *cached_file_);
 }
+
+void Log::AwaitCheckpoints() { checkpointer_->Await(); }
 
 }  // namespace headrace::delta

@@ -34,6 +34,11 @@ int64_t LogListing::LastVersion() const {
                   checkpoints.empty() ? -1 : checkpoints.rbegin()->first);
 }
 
+bool IsUnchanged(storage::FileSystem& files, const storage::FileInfo& file) {
+  const auto now = files.Stat(file.path);
+  return now && now->size == file.size && now->modified_micros == file.modified_micros;
+}
+
 std::string LogFilePath(const std::string& folder, int64_t version, std::string_view suffix) {
   return storage::JoinPath(folder, fmt::format("{:020}{}", version, suffix));
 }

@@ -22,6 +22,12 @@ struct LogListing {
   std::multimap<int64_t, storage::FileInfo> all;
 };
 
+/// The file that tells which checkpoint is the last.
+inline constexpr std::string_view kLastCheckpoint = "_last_checkpoint";
+
+/// Whether `file` is still there, with the same size and time.
+bool IsUnchanged(storage::FileSystem& files, const storage::FileInfo& file);
+
 /// `suffix` is ".json" or ".checkpoint.parquet".
 std::string LogFilePath(const std::string& folder, int64_t version, std::string_view suffix);
 

@@ -61,7 +61,7 @@ RowDifference RowDifference::Since(int64_t version, Log& log, const Snapshot& ta
   bool is_redefined = false;
   for (int64_t next = version + 1; next <= table.version; ++next) {
     const Actions commit = log.ReadCommit(next);
-    if (commit.metadata && !std::exchange(is_redefined, true)) check(log.At(version)->metadata);
+    if (commit.metadata && !std::exchange(is_redefined, true)) check(log.MetadataAt(version));
     if (commit.metadata) check(*commit.metadata);
     difference.Add(log.engine().files(), table, commit);
   }

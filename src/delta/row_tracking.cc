@@ -14,6 +14,7 @@ constexpr const char* kDomain = "delta.rowTracking";
 constexpr const char* kHighest = "rowIdHighWaterMark";
 
 void AddFilesWithoutIds(Actions& actions, const Snapshot& base) {
+  if (base.files.AllHaveRowIds()) return;
   std::unordered_set<std::string> touched;
   for (const Files* files : {&actions.adds, &actions.removes}) {
     for (const FilePtr& file : *files) touched.insert(file->Key());

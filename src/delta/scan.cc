@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "base/scheduler.h"
 #include "delta/column_mapping.h"
 #include "delta/partition_values.h"
 #include "delta/row_tracking.h"
@@ -12,6 +13,7 @@
 #include "delta/stored_rows.h"
 #include "delta/workload.h"
 #include "kernel/parquet_reader.h"
+#include "storage/overlap.h"
 #include "types/sized_strings.h"
 
 namespace headrace::delta {
@@ -66,6 +68,13 @@ struct Layout {
 struct Condition {
   kernel::Predicate predicate;
   Layout::Column column;
+};
+
+/// A file that its statistics do not rule out.
+struct Candidate {
+  size_t part;
+  /// Nullopt if the file is read whole.
+  std::optional<std::vector<bool>> wanted_groups;
 };
 
 /// Row groups of one file that follow each other.
@@ -167,6 +176,26 @@ class FilesTable final : public kernel::Table, public StoredRows {
       }
     }
     return wanted;
+  }
+
+  /// The files that may have a row that is wanted. Their footers are read in parallel.
+  std::vector<Candidate> Candidates(const std::vector<Condition>& conditions) const {
+    std::vector<Candidate> candidates;
+    std::vector<size_t> to_open;
+    for (size_t part = 0; part < parts_.size(); ++part) {
+      const auto& [file, only] = parts_[part];
+      if (!MayMatch(*file, conditions)) continue;
+      if (file->size > kWholeFileBytes && (only || !conditions.empty()))
+        to_open.push_back(candidates.size());
+      candidates.push_back({part});
+    }
+    // Without slots: the kernel's threads call this while the holders of slots wait for them.
+    const size_t at_once = std::max(ThreadCount(), storage::RequestsAtOnce(table_->root));
+    ConcurrentFor(to_open.size(), at_once, [&](size_t i) {
+      Candidate& candidate = candidates[to_open[i]];
+      candidate.wanted_groups = WantedGroups(candidate.part, conditions);
+    });
+    return candidates;
   }
 
   Schema AsNamedIn(const kernel::ParquetFile& file, const Schema& physical) const {
@@ -335,16 +364,15 @@ std::vector<kernel::Split> FilesTable::Splits(const kernel::ScanRequest& request
                         return std::make_unique<Reader>(*this, layout, stretch);
                       }});
   };
-  for (size_t part = 0; part < parts_.size(); ++part) {
-    if (!MayMatch(*parts_[part].file, conditions)) continue;
+  for (const auto& [part, wanted_groups] : Candidates(conditions)) {
     const int64_t size = parts_[part].file->size;
-    if (size <= kWholeFileBytes || (!parts_[part].only && conditions.empty())) {
+    if (!wanted_groups) {
       const size_t shares = size / kSplitBytes + 1;
       for (size_t i = 0; i < shares; ++i)
         add(size / static_cast<int64_t>(shares), {part, i, i + 1, shares});
       continue;
     }
-    const std::vector<bool> wanted = WantedGroups(part, conditions);
+    const std::vector<bool>& wanted = *wanted_groups;
     const int64_t group_bytes = size / std::max<int64_t>(std::ssize(wanted), 1) + 1;
     for (size_t first = 0, end = 0; first < wanted.size(); first = end + 1) {
       for (end = first; end < wanted.size() && wanted[end];) ++end;

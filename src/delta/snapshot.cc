@@ -13,12 +13,6 @@ std::optional<int64_t> Snapshot::VersionOf(const std::string& app_id) const {
 Replay::Replay(Snapshot start)
     : snapshot_(std::move(start)), has_protocol_(snapshot_.version >= 0) {}
 
-void Replay::IndexFiles() {
-  for (; indexed_ < snapshot_.files.size(); ++indexed_) {
-    positions_[snapshot_.files[indexed_]->Key()] = indexed_;
-  }
-}
-
 void Replay::Apply(const Actions& actions) {
   has_protocol_ |= actions.protocol.has_value();
   if (actions.protocol) snapshot_.protocol = *actions.protocol;
@@ -28,20 +22,10 @@ void Replay::Apply(const Actions& actions) {
     snapshot_.domains[name] = domain.configuration;
     if (domain.removed) snapshot_.domains.erase(name);
   }
-  if (actions.adds.empty() && actions.removes.empty()) return;
-  IndexFiles();
-  for (const FilePtr& file : actions.removes) {
-    std::string key = file->Key();
-    if (const auto found = positions_.extract(key)) snapshot_.files[found.mapped()] = nullptr;
-    tombstones_[std::move(key)] = file;
-  }
-  for (const FilePtr& file : actions.adds) {
-    const auto [at, is_new] = positions_.try_emplace(file->Key(), snapshot_.files.size());
-    if (is_new) snapshot_.files.emplace_back();
-    snapshot_.files[at->second] = file;
-    tombstones_.erase(at->first);
-  }
-  indexed_ = snapshot_.files.size();
+  snapshot_.files = snapshot_.files.With(actions.removes, actions.adds);
+  for (const FilePtr& file : actions.removes) tombstones_[file->Key()] = file;
+  if (tombstones_.empty()) return;
+  for (const FilePtr& file : actions.adds) tombstones_.erase(file->Key());
 }
 
 SnapshotPtr Replay::Finish(int64_t version) && {
@@ -50,7 +34,6 @@ SnapshotPtr Replay::Finish(int64_t version) && {
                 has_protocol_ ? "metaData" : "protocol", version);
   }
   snapshot_.version = version;
-  std::erase(snapshot_.files, nullptr);
   return std::make_shared<const Snapshot>(std::move(snapshot_));
 }
 

@@ -2,9 +2,8 @@
 
 #include <memory>
 #include <string>
-#include <unordered_map>
 
-#include "delta/actions.h"
+#include "delta/file_list.h"
 
 namespace headrace::delta {
 
@@ -14,7 +13,7 @@ struct Snapshot {
   int64_t version = -1;
   Protocol protocol;
   Metadata metadata;
-  Files files;  ///< In the order of the log.
+  FileList files;
   std::map<std::string, AppVersion> apps;
   std::map<std::string, std::string> domains;
 
@@ -35,12 +34,8 @@ class Replay {
   Files Tombstones() const;
 
  private:
-  void IndexFiles();
-
-  Snapshot snapshot_;  // A removed file is null here.
+  Snapshot snapshot_;
   bool has_protocol_;
-  std::unordered_map<std::string, size_t> positions_;
-  size_t indexed_ = 0;
   std::map<std::string, FilePtr> tombstones_;
 };
 

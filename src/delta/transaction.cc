@@ -11,7 +11,6 @@
 #include "delta/identities.h"
 #include "delta/properties.h"
 #include "delta/row_tracking.h"
-#include "delta/vacuum.h"
 
 namespace headrace::delta {
 namespace {
@@ -75,10 +74,7 @@ Actions Complete(Log& log, const Transaction& transaction, const Snapshot* base)
   actions.info->id = NewUuid();
 
   // A stream reads a snapshot's files in order of time, which so is the order of the commits.
-  int64_t added = now;
-  for (size_t i = 0; base && i < base->files.size(); ++i) {
-    added = std::max(added, base->files[i]->time_millis + 1);
-  }
+  const int64_t added = base ? std::max(now, base->files.LatestMillis() + 1) : now;
   ChangeFiles(actions.adds, [&](DataFile& file) {
     if (file.time_millis == 0) file.time_millis = added;
   });
@@ -114,18 +110,15 @@ void CheckKeepsProgress(const Transaction& transaction, const Log& log) {
           "again");
 }
 
-void CheckpointIfDue(Log& log, const Snapshot& snapshot, size_t removed_files) {
+bool NeedsCheckpoint(const Snapshot& table, size_t removed_files) {
   // Until the next checkpoint, every reader would go through the removed files twice.
   constexpr size_t kRemovedFilesMax = 200;
+  if (removed_files > kRemovedFilesMax) return true;
   try {
-    const bool in_turn =
-        snapshot.version > 0 && snapshot.version % CheckpointInterval(snapshot.metadata) == 0;
-    if (in_turn || removed_files > kRemovedFilesMax) {
-      log.Checkpoint(snapshot.version);
-      CleanLog(log, snapshot.metadata);
-    }
-  } catch (const Error& error) {
-    Warn(fmt::format("{} is whole but got no checkpoint: {}", snapshot.root, error.message()));
+    return table.version > 0 && table.version % CheckpointInterval(table.metadata) == 0;
+  } catch (const Error& error) {  // Another writer set an interval that is no number.
+    Warn(fmt::format("{} is whole but got no checkpoint: {}", table.root, error.message()));
+    return false;
   }
 }
 
@@ -163,7 +156,7 @@ SnapshotPtr Commit(Log& log, Transaction transaction) {
     }
     base = latest;
     if (SnapshotPtr committed = log.TryCommit(base, Complete(log, transaction, base.get()))) {
-      CheckpointIfDue(log, *committed, transaction.actions.removes.size());
+      if (NeedsCheckpoint(*committed, transaction.actions.removes.size())) log.RequestCheckpoint();
       return committed;
     }
   }

@@ -104,6 +104,7 @@ void RemoveTable(Warehouse& warehouse, const Stream& stream) {
   warehouse.catalog().Update([&](catalog::NamesEditor& names) {
     catalog::Protection{catalog::Securable::Pipeline(stream.PipelineName())}.Store(names);
   });
+  warehouse.EventLogOf(stream.PipelineName())->AwaitCheckpoints();
   warehouse.files().RemoveTree(folder);
 }
 

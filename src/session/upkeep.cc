@@ -77,9 +77,10 @@ delta::SnapshotPtr Partitions(const Command& command, const sql::Expr& condition
   const kernel::RelPtr all =
       ScanAs(columns, MemoryTable(kernel::BatchesOf(ColumnTypes(columns), files)));
   auto chosen = std::make_shared<delta::Snapshot>(table);
-  chosen->files.clear();
+  delta::Files kept;
   for (const Items& file : Collect(command.engine(), MakeFilter(all, test)))
-    chosen->files.push_back(table.files[file[0].integer()]);
+    kept.push_back(table.files[file[0].integer()]);
+  chosen->files = kept;
   return chosen;
 }
 
@@ -196,7 +197,7 @@ Result Run(const Command& command, const sql::DescribeDetail& describe) {
   const auto [log, name] = command.FindTable(describe.table, Command::Use::kInspect);
   const delta::SnapshotPtr table = log->Latest();
   const delta::Metadata& metadata = table->metadata;
-  const auto times = CommitMillis(*log);
+  const auto times = CommitMillis(*log, table->version, table->version);
   int64_t bytes = 0;
   for (const delta::FilePtr& file : table->files) bytes += file->size;
   std::vector<std::string> keys;

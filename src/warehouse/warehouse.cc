@@ -106,6 +106,7 @@ void Warehouse::FinishDrops(std::vector<catalog::TableName> tables) {
     std::erase_if(tables, [&](const auto& table) { return !is_dropped(names, table); });
   });
   for (const catalog::TableName& table : tables) {
+    LogAt(TablePath(table))->AwaitCheckpoints();
     files().RemoveTree(TablePath(table));
     catalog_.Update([&](catalog::NamesEditor& names) {
       if (is_dropped(names, table)) names.Remove(table);

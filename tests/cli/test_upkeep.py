@@ -2,10 +2,12 @@
 
 import json
 import os
+import random
 import time
 
 import pyarrow
 import pytest
+from killing import kill_at_a_write
 
 UNCHECKED = "SET spark.databricks.delta.retentionDurationCheck.enabled = false;"
 
@@ -114,6 +116,32 @@ def test_old_commits_go_once_a_checkpoint_covers_them(project):
     assert json.loads((log / "_last_checkpoint").read_text())["version"] == 20
     assert project.column("SELECT count(*) FROM t VERSION AS OF 12") == [12]
     assert "version 0 is missing" in project.fails("sql", "SELECT * FROM t VERSION AS OF 5")
+
+
+def test_a_command_that_ends_on_a_due_commit_leaves_its_checkpoint(project):
+    project.sql("CREATE TABLE t (n INT);" + "INSERT INTO t VALUES (1);" * 10)
+    log = project.table_path("t") / "_delta_log"
+    for commit in log.glob("*.json"):
+        commit.unlink()
+    assert project.column("SELECT count(*) FROM t") == [10]
+
+
+def test_a_table_that_is_dropped_after_a_due_commit_stays_dropped(project):
+    create = "CREATE TABLE t (n INT) TBLPROPERTIES (delta.checkpointInterval = 1);"
+    project.sql(f"{create} INSERT INTO t VALUES (1); DROP TABLE t;" * 20)
+    assert not project.table_path("t").exists()
+
+
+def test_kills_among_checkpoints_lose_no_commit(project):
+    project.sql("""
+        CREATE TABLE t (n INT)
+        TBLPROPERTIES (delta.checkpointInterval = 1, delta.logRetentionDuration = '0 seconds')""")
+    rng, kills = random.Random(1), 0
+    for _ in range(25):
+        kills += kill_at_a_write(project, rng, "sql", "INSERT INTO t VALUES (1);" * 4)
+        assert project.column("SELECT count(*) FROM t") == [project.delta("t").version()]
+    assert kills > 0
+    assert len(project.delta_rs_rows("t")) == project.delta("t").version() > 0
 
 
 def test_explain_tells_how_a_view_would_refresh(project):

@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "base/vectors.h"
 #include "delta/scan.h"
 #include "functions/cast.h"
 #include "incremental/changes/plans.h"
@@ -146,7 +145,7 @@ void Quarantine::Release(const kernel::RunContext& context,
 
 void Quarantine::Seal(delta::Transaction& target) {
   headrace::Check(files_.has_value(), "a commit's rows have passed the gate");
-  next_.files = Concat(std::move(next_.files), files_->Take());
+  next_.files = next_.files.With({}, files_->Take());
   files_.reset();
   log_.Save(std::move(next_), target);
 }

@@ -65,10 +65,10 @@ delta::Files Removed(const delta::Snapshot& table, const std::vector<size_t>& nu
 }
 
 /// The rows of `files`, which are new to `table`, as the change feed shows them.
-std::string Labelled(Work& work, const delta::Snapshot& table, delta::Files files,
+std::string Labelled(Work& work, const delta::Snapshot& table, const delta::Files& files,
                      const char* label) {
   auto only = std::make_shared<delta::Snapshot>(table);
-  only->files = std::move(files);
+  only->files = files;
   return Select(Concat(ColumnsOf(table), {StringSql(label)}), RowsOf(work, only).sql);
 }
 

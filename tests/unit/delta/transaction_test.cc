@@ -60,6 +60,7 @@ TEST_F(Transactions, CheckpointKeepsFilesAndAppVersions) {
     if (i == 5) epoch.RemoveAll();
     base_ = Commit(ours_, epoch);
   }
+  ours_.AwaitCheckpoints();
   for (const auto& [version, file] : ours_.List().commits) files_->Remove(file.path);
   const SnapshotPtr read = theirs_.Latest();
   EXPECT_EQ(read->metadata, base_->metadata);

@@ -25,6 +25,7 @@ class MemoryFileSystem final : public storage::FileSystem {
   /// The same files, with no faults and no locks.
   std::shared_ptr<MemoryFileSystem> Copy() const {
     auto copy = std::make_shared<MemoryFileSystem>();
+    const std::lock_guard lock(mutex_);
     copy->files_ = files_;
     return copy;
   }
@@ -145,7 +146,7 @@ class MemoryFileSystem final : public storage::FileSystem {
     return storage::FileInfo{path, 0, 0, /*is_directory=*/true};
   }
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::map<std::string, File> files_;
 };
 
