@@ -231,6 +231,16 @@ def test_msk_tokens_are_those_of_the_aws_signer(project, query, kafka, aws, mech
     assert "found no AWS credentials" in project.fails("sql", statement)
 
 
+@pytest.mark.usefixtures("aws")
+def test_msk_with_a_profile_in_place_of_the_environment(project, query, kafka, tmp_path):
+    jaas = 'software.amazon.msk.auth.iam.IAMLoginModule required awsProfileName="p";'
+    statement = query("SASL", sasl_mechanism="AWS_MSK_IAM", sasl_jaas_config=jaas)
+    assert "the AWS profile `p` has no keys" in project.fails("sql", statement)
+    (tmp_path / "aws-credentials").write_text("[p]\naws_access_key_id=P\naws_secret_access_key=s\n")
+    assert project.column(statement) == ["hello"]
+    assert signed_url(last_token(kafka))[1]["X-Amz-Credential"].startswith("P/")
+
+
 @pytest.mark.usefixtures("moto")
 def test_msk_with_a_role(project, query, kafka):
     jaas = 'software.amazon.msk.auth.iam.IAMLoginModule required awsRoleArn="arn:aws:iam::123456789012:role/r";'

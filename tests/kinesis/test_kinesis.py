@@ -5,6 +5,7 @@ import hashlib
 import json
 import signal
 import time
+import urllib.parse
 import uuid
 
 import pytest
@@ -285,22 +286,23 @@ def test_a_wrong_key_is_reported_without_secrets(project, mock):
     assert "hunter" not in error + str(project.sql("SELECT * FROM event_log(TABLE(t))"))
 
 
-@pytest.mark.parametrize("source", ["profile", "container", "instance", "web identity"])
+def granted(action, expiration="2099-01-01T00:00:00Z"):
+    """STS's answer, with the keys that the mock of Kinesis takes."""
+    keys = f"<AccessKeyId>{KEY}</AccessKeyId><SecretAccessKey>{SECRET}</SecretAccessKey>"
+    rest = f"<SessionToken>t</SessionToken><Expiration>{expiration}</Expiration>"
+    result = f"<{action}Result><Credentials>{keys}{rest}</Credentials></{action}Result>"
+    return 200, f"<{action}Response>{result}</{action}Response>"
+
+
+@pytest.mark.parametrize("source", ["profile", "process", "container", "web identity"])
 def test_credentials_from_the_environment(project, mock, aws, source, tmp_path):
-    found = {"AccessKeyId": KEY, "SecretAccessKey": SECRET, "Expiration": "2999-01-01T00:00:00Z"}
-    roles = "/latest/meta-data/iam/security-credentials/"
+    found = {"AccessKeyId": KEY, "SecretAccessKey": SECRET, "Expiration": "2099-01-01T00:00:00Z"}
 
     def answer(request, body):
-        if b"WebIdentityToken=pass%2B" in body:
-            return 200, "".join(f"<{name}>{value}</{name}>" for name, value in found.items())
-        if (request.command, request.path) == ("PUT", "/latest/api/token"):
-            return 200, "pass+"
-        if "pass+" not in (
-            request.headers["authorization"],
-            request.headers["x-aws-ec2-metadata-token"],
-        ):
-            return 401, ""
-        return 200, "role" if request.path == roles else json.dumps(found)
+        if b"WebIdentityToken=pass%2B&" in body:
+            return granted("AssumeRoleWithWebIdentity")
+        is_known = request.headers["authorization"] == "pass+"
+        return (200, json.dumps(found | {"Token": "t"})) if is_known else (401, "")
 
     mock.put(mock.add_shard(), "read")
     copy(project, streamName="s", initialPosition="earliest")
@@ -310,18 +312,51 @@ def test_credentials_from_the_environment(project, mock, aws, source, tmp_path):
     (tmp_path / "aws-credentials").write_text(
         f"[other]\naws_access_key_id=x\n[p]\naws_access_key_id = {KEY}\naws_secret_access_key = {SECRET}\n"
     )
+    printed = project.write("printed", json.dumps(found | {"Version": 1}))
+    (tmp_path / "aws-config").write_text(f"[profile q]\ncredential_process = cat {printed}\n")
     with serve(answer) as url:
         for name, value in {
             "profile": {"PROFILE": "p"},
+            "process": {"PROFILE": "q"},
             "container": {
                 "CONTAINER_CREDENTIALS_FULL_URI": url,
                 "CONTAINER_AUTHORIZATION_TOKEN_FILE": token,
             },
-            "instance": {"EC2_METADATA_SERVICE_ENDPOINT": url, "EC2_METADATA_DISABLED": "false"},
             "web identity": {"WEB_IDENTITY_TOKEN_FILE": token, "ENDPOINT_URL_STS": url},
         }[source].items():
             aws.setenv(f"AWS_{name}", str(value))
         assert copied(project) == ["read"]
+
+
+@pytest.mark.parametrize("lasts", [True, False])
+def test_a_role_is_assumed_again_only_when_it_expires(project, mock, lasts):
+    forms = []
+
+    def answer(request, body):
+        assert "Credential=own/" in request.headers["authorization"]
+        forms.append(dict(urllib.parse.parse_qsl(body.decode())))
+        return granted("AssumeRole") if lasts else granted("AssumeRole", "2020-01-01T00:00:00Z")
+
+    mock.put(mock.add_shard(), "read")
+    with serve(answer) as url:
+        own = {"awsAccessKey": "own", "awsSecretKey": "b", "stsEndpoint": url}
+        role = {"roleArn": "arn:r", "roleSessionName": "mine", "roleExternalId": "e"}
+        copy(project, streamName="s", initialPosition="earliest", **own, **role)
+        assert copied(project) == ["read"]
+    assert (len(forms) == 1) == lasts
+    asked = [forms[0][key] for key in ("RoleArn", "RoleSessionName", "ExternalId")]
+    assert asked == list(role.values())
+
+
+@pytest.mark.parametrize(("status", "kind"), [(403, "AWS_ACCESS_DENIED"), (503, "UNAVAILABLE")])
+def test_a_refused_role_is_reported_without_secrets(project, mock, status, kind):
+    refusal = "<Error><Code>AccessDenied</Code><Message>hunter2</Message></Error>"
+    with serve(lambda *_: (status, f"<ErrorResponse>{refusal}</ErrorResponse>")) as url:
+        copy(project, streamName="s", roleArn="arn:r", stsEndpoint=url)
+        error = project.fails("run")
+    assert kind in error
+    assert f"STS did not grant the role arn:r: AccessDenied (HTTP {status})" in error
+    assert "hunter" not in error
 
 
 def test_an_unreachable_endpoint_and_a_missing_stream(project, moto):

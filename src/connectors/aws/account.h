@@ -1,38 +1,37 @@
 #pragma once
 
+#include <memory>
 #include <mutex>
-#include <optional>
 #include <string>
 
-#include "connectors/aws/signing.h"
+#include "connectors/net/http.h"
+#include "storage/objects/aws_signer.h"
 
 namespace headrace::connectors::aws {
 
 inline constexpr std::string_view kAccessDenied = "AWS_ACCESS_DENIED";
 
-/// Who to be. What is left empty comes from the environment, as in AWS's own tools.
-struct Identity {
-  std::string region;
-  Credentials keys;
-  std::string profile;
-  /// A role to assume with those credentials.
-  std::string role_arn;
-  std::string role_session;
-  std::string role_external_id;
-  std::string sts_endpoint;
-};
+using Identity = storage::AwsIdentity;
+using Scope = storage::AwsSigner::Scope;
+using SignedUrl = storage::AwsSigner::SignedUrl;
 
-/// Finds credentials when first asked, and renews them in time. Safe to share among threads.
+/// Signs requests with AWS's SDK, which it loads when first asked. Throws AWS_ACCESS_DENIED if it
+/// gets no credentials, or SERVER_UNAVAILABLE if that may pass. Safe to share among threads.
 class Account {
  public:
-  explicit Account(Identity identity) : identity_(std::move(identity)) {}
+  explicit Account(Identity identity);
 
-  Credentials Current();
+  /// Adds the headers that authorize `request`, which is a POST.
+  void Sign(const Scope& scope, HttpRequest& request);
+  /// `url`, with the parameters that authorize a GET of it.
+  SignedUrl Presign(const Scope& scope, const std::string& url, int64_t life_seconds);
 
  private:
-  const Identity identity_;
+  storage::AwsSigner& Signer();
+
+  Identity identity_;
   std::mutex mutex_;
-  std::optional<Credentials> current_;
+  std::unique_ptr<storage::AwsSigner> signer_;
 };
 
 /// `given`, else AWS_REGION or AWS_DEFAULT_REGION. Throws if there is none.

@@ -42,12 +42,10 @@ std::function<BearerToken()> MskTokens(const LoginModule& login, const std::stri
       .role_session = login.Option("awsRoleSessionName"),
       .role_external_id = login.Option("awsRoleExternalId")});
   return [account, region] {
-    const aws::Signer signer{account->Current(), region, "kafka-cluster", NowMillis()};
-    const std::string url = signer.Presign("kafka." + region + ".amazonaws.com",
-                                           {{"Action", "kafka-cluster:Connect"}}, kLifeSeconds);
-    return BearerToken{
-        EncodeForUrl(url + "&User-Agent=headrace"),
-        std::min(signer.time_millis + kLifeSeconds * 1000, signer.credentials.expires_millis)};
+    const auto [url, expires_millis] = account->Presign(
+        {region, "kafka-cluster", NowMillis()},
+        "https://kafka." + region + ".amazonaws.com/?Action=kafka-cluster%3AConnect", kLifeSeconds);
+    return BearerToken{EncodeForUrl(url + "&User-Agent=headrace"), expires_millis};
   };
 }
 

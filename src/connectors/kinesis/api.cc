@@ -70,8 +70,7 @@ std::string Api::Send(std::string_view action, const Json& request,
                    .take = std::move(take)};
   try {
     ServiceClock& clock = *options_.clock;
-    aws::Signer{options_.account->Current(), options_.region, "kinesis", clock.NowMillis()}.Sign(
-        http);
+    options_.account->Sign({options_.region, "kinesis", clock.NowMillis()}, http);
     const Clock::time_point sent = Clock::now();
     HttpResponse response = http_.Send(http, stop_);
     has_answered_ = true;

@@ -1,8 +1,5 @@
 // S3, Google Cloud Storage and SQS, on AWS's SDK.
 
-#include <aws/core/Aws.h>
-#include <aws/core/auth/AWSCredentialsProviderChain.h>
-#include <aws/core/client/DefaultRetryStrategy.h>
 #include <aws/core/utils/stream/PreallocatedStreamBuf.h>
 #include <aws/s3/S3Client.h>
 #include <aws/s3/model/AbortMultipartUploadRequest.h>
@@ -20,10 +17,9 @@
 #include <aws/sqs/model/GetQueueAttributesRequest.h>
 #include <aws/sqs/model/ReceiveMessageRequest.h>
 
-#include <cstdlib>
-#include <mutex>
 #include <sstream>
 
+#include "storage/module/aws_sdk.h"
 #include "storage/module/google_client.h"
 #include "storage/objects/store_client.h"
 
@@ -34,52 +30,6 @@ namespace s3 = Aws::S3::Model;
 namespace sqs = Aws::SQS::Model;
 
 constexpr const char* kWriteId = "headrace-write";
-
-std::string Variable(const char* name, const std::string& otherwise = "") {
-  const char* value = std::getenv(name);
-  return value && *value ? value : otherwise;
-}
-
-template <class Settings>
-Settings SettingsFor(const char* endpoint_variable, const std::string& certificates,
-                     const Aws::Client::ClientConfigurationInitValues& first = {}) {
-  static std::once_flag started;
-  std::call_once(started, [] { Aws::InitAPI({}); });
-  Settings settings(first);
-  settings.endpointOverride = Variable(endpoint_variable, Variable("AWS_ENDPOINT_URL"));
-  settings.caFile = Variable("AWS_CA_BUNDLE", certificates);
-  settings.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(0);
-  settings.connectTimeoutMs = 10'000;
-  settings.requestTimeoutMs = 30'000;
-  settings.maxConnections = 128;
-  settings.disableExpectHeader = true;
-  settings.allowSystemProxy = true;
-  // Many compatible stores lack the SDK's newer checksums.
-  settings.checksumConfig = {Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED,
-                             Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED};
-  return settings;
-}
-
-std::shared_ptr<Aws::Auth::AWSCredentialsProvider> Credentials() {
-  auto chain = std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
-  if (!chain->GetAWSCredentials().IsEmpty()) return chain;
-  throw StoreFailure{StoreFailure::kDenied, "NoCredentials", "found no AWS credentials"};
-}
-
-template <class Outcome>
-auto ResultOf(Outcome outcome) {
-  if (outcome.IsSuccess()) return outcome.GetResultWithOwnership();
-  const auto& error = outcome.GetError();
-  const std::string& code = error.GetExceptionName();
-  int status = static_cast<int>(error.GetResponseCode());
-  // A reply may begin well and then break off, or hold an error.
-  if (status < 300) status = StoreFailure::kNoAnswer;
-  if (code == "ConditionalRequestConflict" || code == "RequestTimeout" ||
-      code.find("Throttl") != std::string::npos) {
-    status = StoreFailure::kBusy;
-  }
-  throw StoreFailure{status, code, error.GetMessage(), code == "NoSuchBucket"};
-}
 
 /// Lends bytes to a request.
 class Body {
@@ -198,7 +148,7 @@ class S3Bucket final : public StoreClient {
 class SqsQueue final : public QueueClient {
  public:
   SqsQueue(std::string url, const Aws::SQS::SQSClientConfiguration& settings)
-      : url_(std::move(url)), client_(Credentials(), nullptr, settings) {}
+      : url_(std::move(url)), client_(DefaultCredentials(), nullptr, settings) {}
 
   int64_t RetentionSeconds() override {
     constexpr auto kName = sqs::QueueAttributeName::MessageRetentionPeriod;
@@ -252,14 +202,14 @@ extern "C" StoreClient* HeadraceOpenStore(const std::string& authority,
   auto settings = SettingsFor<Aws::S3::S3ClientConfiguration>("AWS_ENDPOINT_URL_S3", certificates);
   settings.useVirtualAddressing = settings.endpointOverride.empty();
   return new S3Bucket(authority,
-                      std::make_unique<Aws::S3::S3Client>(Credentials(), nullptr, settings));
+                      std::make_unique<Aws::S3::S3Client>(DefaultCredentials(), nullptr, settings));
 }
 
 extern "C" StoreClient* HeadraceOpenGoogleStore(const std::string& authority,
                                                 const std::string& certificates) {
   const std::string id = Variable("GS_ACCESS_KEY_ID"), secret = Variable("GS_SECRET_ACCESS_KEY");
   if (id.empty() || secret.empty()) {
-    throw StoreFailure{StoreFailure::kDenied, "NoCredentials",
+    throw StoreFailure{StoreFailure::kDenied, kNoCredentials,
                        "found no HMAC key in GS_ACCESS_KEY_ID and GS_SECRET_ACCESS_KEY"};
   }
   const Aws::Client::ClientConfigurationInitValues off_amazon{.shouldDisableIMDS = true};

@@ -14,13 +14,6 @@ namespace {
 constexpr int kAttemptsMax = 10;
 constexpr Backoff kBackoff{std::chrono::milliseconds(25), std::chrono::seconds(10)};
 
-bool IsTransient(const StoreFailure& failure) {
-  constexpr int kTimeout = 408, kTooMany = 429, kServerError = 500, kNotImplemented = 501;
-  const int status = failure.status;
-  return status == StoreFailure::kNoAnswer || status == kTimeout || status == kTooMany ||
-         (status >= kServerError && status != kNotImplemented);
-}
-
 Error ErrorOf(const StoreFailure& failure, std::string_view action, const std::string& url) {
   constexpr int kUnauthorized = 401, kMoved = 301;
   const auto error = [&](std::string_view error_class) {
@@ -45,6 +38,13 @@ Error ErrorOf(const StoreFailure& failure, std::string_view action, const std::s
 }
 
 }  // namespace
+
+bool IsTransient(const StoreFailure& failure) {
+  constexpr int kTimeout = 408, kTooMany = 429, kServerError = 500, kNotImplemented = 501;
+  const int status = failure.status;
+  return status == StoreFailure::kNoAnswer || status == kTimeout || status == kTooMany ||
+         (status >= kServerError && status != kNotImplemented);
+}
 
 void WithRetries(std::string_view action, const std::string& url,
                  const std::function<void()>& request) {

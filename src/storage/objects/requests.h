@@ -8,6 +8,9 @@
 
 namespace headrace::storage {
 
+/// Whether the same request may succeed later.
+bool IsTransient(const StoreFailure& failure);
+
 /// Calls `request` until it returns, with growing pauses after each StoreFailure that may pass.
 /// Any other, or the last, is thrown as an Error that says "cannot <action> <url>".
 void WithRetries(std::string_view action, const std::string& url,
