@@ -5,6 +5,7 @@
 #include "catalog/principals.h"
 #include "features/privileges.h"
 #include "features/records.h"
+#include "features/router.h"
 
 namespace headrace::features {
 namespace {
@@ -25,13 +26,9 @@ Json Delete(const Call& call) {
   return Json::object();
 }
 
-struct Route {
-  std::string_view method;
-  std::string path;
-  Json (*answer)(const Call&);
-};
+using CallRouter = Router<Json (*)(const Call&)>;
 
-std::vector<Route> Routes() {
+std::vector<CallRouter::Route> Routes() {
   const std::string base = "/api/2.0/feature-engineering/";
   const std::string stores = "/api/2.0/feature-store/online-stores",
                     endpoints = "/api/2.0/serving-endpoints";
@@ -67,29 +64,13 @@ std::vector<Route> Routes() {
   };
 }
 
-/// What the `*` of `pattern` stands for, if `path` is of that form.
-std::optional<std::string> Match(std::string_view pattern, std::string_view path) {
-  const size_t star = pattern.find('*');
-  if (star == std::string::npos) return pattern == path ? std::optional("") : std::nullopt;
-  if (path.size() < pattern.size() || !path.starts_with(pattern.substr(0, star)) ||
-      !path.ends_with(pattern.substr(star + 1)))
-    return std::nullopt;
-  return std::string(path.substr(star, path.size() - pattern.size() + 1));
-}
-
 }  // namespace
 
 std::string Answer(const Caller& caller, const Request& request) {
-  static const std::vector<Route> kRoutes = Routes();
-  for (const auto& [method, path, answer] : kRoutes) {
-    std::optional<std::string> name =
-        method == request.method ? Match(path, request.path) : std::nullopt;
-    if (!name) continue;
-    Json body = request.body.empty() ? Json() : ParseJson(request.body, "the request");
-    return JsonText(answer({caller, *std::move(name), request.query, std::move(body)}));
-  }
-  throw Error("ENDPOINT_NOT_FOUND", "there is no call {} {}", request.method,
-              Excerpt(request.path));
+  static const CallRouter kRouter{Routes()};
+  auto [answer, parts] = kRouter.Find(request.method, request.path);
+  Json body = request.body.empty() ? Json() : ParseJson(request.body, "the request");
+  return JsonText(answer({caller, std::move(parts[kWildcard]), request.query, std::move(body)}));
 }
 
 Json Page(const Call& call, const char* member, std::vector<Json> all) {

@@ -3,13 +3,13 @@
 #include <thread>
 
 #include "base/backoff.h"
-#include "base/clock.h"
 #include "base/log.h"
 #include "features/backfill.h"
 #include "features/materialization.h"
 #include "features/privileges.h"
 #include "features/queries.h"
 #include "features/records.h"
+#include "features/supervisor.h"
 #include "features/usage.h"
 #include "pipeline/update/update.h"
 
@@ -18,55 +18,31 @@ using namespace std::chrono_literals;
 
 namespace {
 
-using Work = std::function<void(const std::stop_token&)>;
-
-constexpr auto kTick = 200ms;
+constexpr std::string_view kLockName = "@host";
 constexpr int kTicksPerSave = 5;
 /// A Stream takes its registry's latest schemas again this often.
 constexpr std::chrono::microseconds kRegistryPeriod = 3h;
 
-std::unique_ptr<storage::Lock> TryHosting(warehouse::Warehouse& warehouse) {
-  return warehouse.files().TryLock(warehouse.PipelineFolder("@host") + "/lock");
-}
-
-/// Calls `work` until the stop, with longer and longer rests after failures in a row.
-void Persist(const std::string& name, const Work& work, const std::stop_token& stop) {
-  for (int failures = 1; !stop.stop_requested(); ++failures) {
-    const auto start = std::chrono::steady_clock::now();
-    try {
-      work(stop);
-    } catch (...) {
-      if (stop.stop_requested()) return;
-      if (std::chrono::steady_clock::now() - start > 1min) failures = 1;
-      const std::chrono::milliseconds rest = Backoff{1s, 30s}.After(failures);
-      Warn(fmt::format("{}: {}; it starts again in {} s", name, CurrentError().ToString(),
-                       rest / 1s));
-      SleepFor(rest, stop);
-    }
-  }
-}
-
 }  // namespace
 
-class Host::Supervisor {
+class Host::Impl {
  public:
-  Supervisor(warehouse::Warehouse& warehouse, std::chrono::microseconds shift)
-      : warehouse_(warehouse),
-        shift_(shift),
-        usage_(warehouse),
-        lock_(TryHosting(warehouse)),
-        thread_([this](const std::stop_token& stop) {
-          Persist("the host of Streams", std::bind_front(&Supervisor::Run, this), stop);
-          for (auto& [name, task] : tasks_) task.thread.request_stop();
-          tasks_.clear();
-          try {
-            usage_.Save();
-          } catch (const Error& error) {
-            Warn(error.ToString());
-          }
-        }) {}
+  Impl(warehouse::Warehouse& warehouse, std::chrono::seconds shift)
+      : warehouse_(warehouse), usage_(warehouse), supervisor_(warehouse, kLockName, shift) {
+    supervisor_.TryLock();
+    supervisor_.Poll("the host of Streams", [this] { FollowCatalog(); });
+  }
 
-  int64_t Now() const { return headrace::NowMicros() + shift_.count(); }
+  ~Impl() {
+    supervisor_.Stop();
+    try {
+      usage_.Save();
+    } catch (const Error& error) {
+      Warn(error.ToString());
+    }
+  }
+
+  int64_t Now() const { return supervisor_.NowMicros(); }
 
   std::shared_ptr<OnlineFeature> Online(const std::string& id) {
     const std::lock_guard lock(mutex_);
@@ -75,24 +51,15 @@ class Host::Supervisor {
   }
 
  private:
-  /// It starts again when its `version` changes.
-  struct Task {
-    std::string version;
-    Work work;
-    std::jthread thread;
-  };
-  using Tasks = std::map<std::string, Task>;
+  using Tasks = Supervisor::Tasks;
 
-  void Run(const std::stop_token& stop) {
-    std::pair<std::vector<std::string>, std::vector<std::string>> followed;
-    for (int tick = 1; SleepFor(tick == 1 ? 0ms : kTick, stop); ++tick) {
-      if (!lock_ && !(lock_ = TryHosting(warehouse_))) continue;
-      auto records = std::pair{Records::Streams(warehouse_).AllTexts(),
-                               Records::Materialized(warehouse_).AllTexts()};
-      if (records != followed) Adopt(Wanted(records.first, records.second));
-      followed = std::move(records);
-      if (tick % kTicksPerSave == 0) usage_.Save();
-    }
+  void FollowCatalog() {
+    if (!supervisor_.TryLock()) return;
+    auto records = std::pair{Records::Streams(warehouse_).AllTexts(),
+                             Records::Materialized(warehouse_).AllTexts()};
+    if (records != followed_) Adopt(Wanted(records.first, records.second));
+    followed_ = std::move(records);
+    if (++ticks_ % kTicksPerSave == 0) usage_.Save();
   }
 
   Tasks Wanted(const std::vector<std::string>& streams,
@@ -101,7 +68,7 @@ class Host::Supervisor {
     for (const std::string& text : streams) {
       const Stream stream(Json::parse(text));
       wanted["the stream " + stream.name.ToString()] = {
-          text, std::bind_front(&Supervisor::Ingest, this, stream)};
+          text, std::bind_front(&Impl::Ingest, this, stream)};
     }
     for (const std::string& text : materialized) {
       const Json json = Json::parse(text);
@@ -120,18 +87,10 @@ class Host::Supervisor {
     return wanted;
   }
 
-  void Adopt(Tasks wanted) {
-    std::erase_if(tasks_, [&](const auto& old) {
-      return !wanted.contains(old.first) || wanted.at(old.first).version != old.second.version;
-    });
-    tasks_.merge(wanted);
-    for (auto& [name, task] : tasks_) {
-      if (task.thread.joinable()) continue;
-      task.thread =
-          std::jthread([&](const std::stop_token& stop) { Persist(name, task.work, stop); });
-    }
+  void Adopt(const Tasks& wanted) {
+    supervisor_.Keep(wanted);
     const std::lock_guard lock(mutex_);
-    std::erase_if(online_, [&](const auto& entry) { return !tasks_.contains(entry.first); });
+    std::erase_if(online_, [&](const auto& entry) { return !wanted.contains(entry.first); });
   }
 
   void Ingest(const Stream& stream, const std::stop_token& stop) {
@@ -173,7 +132,7 @@ class Host::Supervisor {
     std::jthread watcher;
     if (backfill || has_registry) {
       watcher = std::jthread([&](const std::stop_token& done) {
-        Persist("the backfill of " + stream.name.ToString(), watch, done);
+        KeepRunning("the backfill of " + stream.name.ToString(), watch, done);
       });
     }
     pipeline::Progress progress;
@@ -185,26 +144,28 @@ class Host::Supervisor {
   }
 
   warehouse::Warehouse& warehouse_;
-  std::chrono::microseconds shift_;
   Usage usage_;
-  std::unique_ptr<storage::Lock> lock_;
   std::mutex mutex_;
   std::map<std::string, std::shared_ptr<OnlineFeature>> online_;
-  Tasks tasks_;  // Only `thread_` uses them.
-  std::jthread thread_;
+  /// Only the supervisor's polling uses these two.
+  std::pair<std::vector<std::string>, std::vector<std::string>> followed_;
+  int64_t ticks_ = 0;
+  Supervisor supervisor_;
 };
 
 Host::Host(warehouse::Warehouse& warehouse, std::chrono::seconds shift)
-    : supervisor_(std::make_unique<Supervisor>(warehouse, shift)) {}
+    : impl_(std::make_unique<Impl>(warehouse, shift)) {}
 
 Host::~Host() = default;
 
-bool Host::IsRunning(warehouse::Warehouse& warehouse) { return !TryHosting(warehouse); }
+bool Host::IsRunning(warehouse::Warehouse& warehouse) {
+  return Supervisor::IsLocked(warehouse, kLockName);
+}
 
-int64_t Host::NowMicros() const { return supervisor_->Now(); }
+int64_t Host::NowMicros() const { return impl_->Now(); }
 
 std::shared_ptr<OnlineFeature> Host::Online(const std::string& id) const {
-  return supervisor_->Online(id);
+  return impl_->Online(id);
 }
 
 }  // namespace headrace::features

@@ -27,8 +27,8 @@ class Host {
   std::shared_ptr<OnlineFeature> Online(const std::string& id) const;
 
  private:
-  class Supervisor;
-  std::unique_ptr<Supervisor> supervisor_;
+  class Impl;
+  std::unique_ptr<Impl> impl_;
 };
 
 }  // namespace headrace::features

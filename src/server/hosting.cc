@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "pipeline/project/identity.h"
 #include "server/http_server.h"
-#include "server/pipelines/supervisor.h"
+#include "server/pipelines/pipeline_host.h"
 
 namespace headrace::server {
 
@@ -25,7 +25,7 @@ void Host(warehouse::Warehouse& warehouse, const Hosting& hosting,
   const int64_t start = hosting.clock_start_second.value_or(now + hosting.clock_shift.count());
   const std::chrono::seconds shift(start - now);
   const features::Host host(warehouse, shift);
-  Supervisor pipelines(warehouse, given, shift, start);
+  PipelineHost pipelines(warehouse, given, shift, start);
   const features::Caller anyone{warehouse, {}, &host};
   std::optional<HttpServer> http;
   try {

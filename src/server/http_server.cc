@@ -92,31 +92,23 @@ std::string ErrorBody(const Error& error) {
           : "");
 }
 
-using Answer = std::function<std::string(const features::Caller&, const httplib::Request&)>;
-
-/// Admits the caller as `route` asks, and sends what `answer` gives or throws.
-httplib::Server::Handler HandlerOf(const features::Caller& anyone, const Route& route,
-                                   const Answer& answer) {
-  return [anyone, route, answer](const httplib::Request& request, httplib::Response& response) {
-    try {
-      features::Caller caller = anyone;
-      if (route.is_public) {
-        CheckSite(caller.warehouse, CredentialsOf(request));
-      } else {
-        caller.scope.principal = Admit(caller.warehouse, CredentialsOf(request));
-      }
-      response.set_content(answer(caller, request), route.content_type);
-    } catch (...) {
-      const Error error = CurrentError();
-      response.status = StatusOf(error, request.path);
-      if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
-      response.set_content(ErrorBody(error), "application/json");
+/// Admits the caller as the call's route asks, and sends what that answers or throws.
+void Respond(Call call, const httplib::Request& request, httplib::Response& response) {
+  try {
+    auto [endpoint, parts] = Routes().Find(call.method == "HEAD" ? "GET" : call.method, call.path);
+    call.parts = std::move(parts);
+    if (endpoint.is_public) {
+      CheckSite(call.warehouse, CredentialsOf(request));
+    } else {
+      call.scope.principal = Admit(call.warehouse, CredentialsOf(request));
     }
-  };
-}
-
-std::string AnswerForStreams(const features::Caller& caller, const httplib::Request& request) {
-  return features::Answer(caller, {request.method, request.path, QueryOf(request), request.body});
+    response.set_content(endpoint.answer(call), endpoint.content_type);
+  } catch (...) {
+    const Error error = CurrentError();
+    response.status = StatusOf(error, request.path);
+    if (response.status == 401) response.set_header("WWW-Authenticate", "Bearer");
+    response.set_content(ErrorBody(error), "application/json");
+  }
 }
 
 }  // namespace
@@ -129,24 +121,29 @@ struct HttpServer::Listener {
   SqlSessions sql_sessions;
 };
 
-HttpServer::HttpServer(const features::Caller& anyone, Supervisor& pipelines,
+HttpServer::HttpServer(const features::Caller& anyone, PipelineHost& pipelines,
                        const std::string& address, int port, const TlsIdentity& tls)
     : listener_(std::make_unique<Listener>(NewServer(tls))) {
   AllowManyConnections();
   httplib::Server& server = *listener_->server;
-  for (const Route& route : Routes()) {
-    const auto handler =
-        HandlerOf(anyone, route, [&, this](const auto& caller, const httplib::Request& request) {
-          const auto is_abandoned = [&] {
-            return listener_->is_stopping || request.is_connection_closed();
-          };
-          return route.answer({caller, pipelines, listener_->sql_sessions, request.path_params,
-                               QueryOf(request), request.body, is_abandoned});
-        });
-    route.is_post ? server.Post(route.path, handler) : server.Get(route.path, handler);
-  }
-  const auto handler = HandlerOf(anyone, {}, AnswerForStreams);
-  server.Get("/.*", handler).Post("/.*", handler).Patch("/.*", handler).Delete("/.*", handler);
+  const auto handler = [this, anyone, &pipelines](const httplib::Request& request,
+                                                  httplib::Response& response) {
+    const auto is_abandoned = [&] {
+      return listener_->is_stopping || request.is_connection_closed();
+    };
+    Respond({anyone,
+             {request.method, request.path, QueryOf(request), request.body},
+             pipelines,
+             listener_->sql_sessions,
+             {},
+             is_abandoned},
+            request, response);
+  };
+  const std::string any_path = R"(/[\s\S]*)";
+  server.Get(any_path, handler)
+      .Post(any_path, handler)
+      .Patch(any_path, handler)
+      .Delete(any_path, handler);
   server.set_default_headers(
       {{"Content-Security-Policy",
         "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"},

@@ -8,13 +8,13 @@
 
 namespace headrace::server {
 
-class Supervisor;
+class PipelineHost;
 
 /// Answers the REST API, and serves the web page, while it lives.
 class HttpServer {
  public:
   /// Port 0 is any that is free. Throws PORT_UNAVAILABLE.
-  HttpServer(const features::Caller& anyone, Supervisor& pipelines, const std::string& address,
+  HttpServer(const features::Caller& anyone, PipelineHost& pipelines, const std::string& address,
              int port, const TlsIdentity& tls);
   ~HttpServer();
 

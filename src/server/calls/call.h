@@ -1,42 +1,38 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
-#include <unordered_map>
 
 #include "features/api.h"
+#include "features/router.h"
 
 namespace headrace::server {
 
 class SqlSessions;
-class Supervisor;
+class PipelineHost;
 
 using catalog::Securable;
 
-struct Call : features::Caller {
+struct Call : features::Caller, features::Request {
   warehouse::Access access() const { return {warehouse, scope.principal}; }
 
-  Supervisor& pipelines;
+  PipelineHost& pipelines;
   SqlSessions& sql_sessions;
-  /// What each `:name` of the route's path stands for.
-  std::unordered_map<std::string, std::string> parts;
-  Options query;
-  std::string body;
+  features::PathParts parts;
   /// Whether the client has gone, or the server is stopping. Any thread may call it.
   std::function<bool()> is_abandoned;
 };
 
-struct Route {
-  bool is_post = false;
-  std::string path;
+struct Endpoint {
   std::string (*answer)(const Call&) = nullptr;
   const char* content_type = "application/json";
   /// Whether it takes no token.
   bool is_public = false;
 };
 
-/// All but those of Streams and features, which features::Answer has.
-std::span<const Route> Routes();
+using Router = features::Router<Endpoint>;
+
+/// Its last route takes every other call, and passes it to features::Answer.
+const Router& Routes();
 
 }  // namespace headrace::server

@@ -1,7 +1,7 @@
 #include "delta/skipping.h"
 #include "features/records.h"
 #include "server/calls/calls.h"
-#include "server/pipelines/supervisor.h"
+#include "server/pipelines/pipeline_host.h"
 #include "sql/parser.h"
 
 // What the web page shows of a pipeline's datasets.

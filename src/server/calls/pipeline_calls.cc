@@ -1,7 +1,7 @@
 #include "features/records.h"
 #include "pipeline/project/source_files.h"
 #include "server/calls/calls.h"
-#include "server/pipelines/supervisor.h"
+#include "server/pipelines/pipeline_host.h"
 #include "storage/local_file_system.h"
 
 // Pipelines and their updates, in the shapes of Databricks' REST API.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "features/cron.h"
+#include "features/supervisor.h"
 #include "server/pipelines/runner.h"
 
 namespace headrace::server {
@@ -8,15 +9,14 @@ namespace headrace::server {
 /// While it lives, hosts the given pipelines and the warehouse's deployed ones: it follows the
 /// catalog, and starts updates on schedule. One process hosts a warehouse's deployments at a time;
 /// another waits its turn. Safe to share among threads.
-class Supervisor {
+class PipelineHost {
  public:
-  /// A given pipeline takes the place of a deployed one of its name. `shift` is added to the clock
-  /// that schedules go by.
+  /// A given pipeline takes the place of a deployed one of its name.
   /// Schedules fire for the times after `start_second`, by a clock that is `shift` ahead.
-  Supervisor(warehouse::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
-             std::chrono::seconds shift, int64_t start_second);
+  PipelineHost(warehouse::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
+               std::chrono::seconds shift, int64_t start_second);
   /// Stops all updates, and waits for them.
-  ~Supervisor();
+  ~PipelineHost();
 
   /// Null if this process does not host the pipeline.
   std::shared_ptr<Runner> RunnerOf(const std::string& pipeline) const;
@@ -32,14 +32,14 @@ class Supervisor {
     int64_t last_second = 0;
   };
 
-  /// Only `thread_` uses these, once it runs.
+  /// Only Tick uses these, once the constructor is done.
   struct Timing {
     std::optional<Deployment> deployment;
     std::vector<std::pair<Schedule, std::optional<features::Cron>>> schedules;
     std::optional<Due> due;
   };
 
-  void Watch(int64_t start_second, const std::stop_token& stop);
+  void Tick();
   void FollowDeployments();
   void Host(const Hosted& hosted);
   void Fire(int64_t second);
@@ -48,16 +48,16 @@ class Supervisor {
   void Complain(const Error& error);
 
   warehouse::Warehouse& warehouse_;
-  std::chrono::seconds shift_;
   Metrics metrics_;
   AlertDispatcher notifier_;
-  std::unique_ptr<storage::Lock> lock_;
+  /// Before the runners, so that its lock outlasts their updates.
+  features::Supervisor supervisor_;
+  int64_t fired_second_;
   std::map<std::string, Timing> timings_;
   std::set<std::string> complaints_;
   mutable std::mutex mutex_;
   std::map<std::string, Journal> journals_;
   std::map<std::string, std::shared_ptr<Runner>> runners_;
-  std::jthread thread_;
 };
 
 }  // namespace headrace::server

@@ -1,7 +1,5 @@
-#include "server/pipelines/supervisor.h"
+#include "server/pipelines/pipeline_host.h"
 
-#include "base/backoff.h"
-#include "base/clock.h"
 #include "base/log.h"
 #include "features/queries.h"
 #include "server/pipelines/snapshot.h"
@@ -9,15 +7,17 @@
 namespace headrace::server {
 namespace {
 
-constexpr std::chrono::milliseconds kTick(200);
 /// After a pause of the machine or a step of its clock, schedules are made up for this far back.
 constexpr int64_t kCatchUpSecondsMax = 86400;
 
 }  // namespace
 
-Supervisor::Supervisor(warehouse::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
-                       std::chrono::seconds shift, int64_t start_second)
-    : warehouse_(warehouse), shift_(shift), notifier_(warehouse.secrets(), metrics_) {
+PipelineHost::PipelineHost(warehouse::Warehouse& warehouse, const std::vector<PipelineSpec>& given,
+                           std::chrono::seconds shift, int64_t start_second)
+    : warehouse_(warehouse),
+      notifier_(warehouse.secrets(), metrics_),
+      supervisor_(warehouse, "@deployments", shift),
+      fired_second_(start_second) {
   std::set<std::string> names;
   for (const PipelineSpec& spec : given) {
     if (names.insert(spec.project.name).second) continue;
@@ -31,43 +31,41 @@ Supervisor::Supervisor(warehouse::Warehouse& warehouse, const std::vector<Pipeli
       RunnerOf(spec.project.name)->Start({"USER_ACTION"});
   }
   FollowDeployments();
-  thread_ = std::jthread(std::bind_front(&Supervisor::Watch, this, start_second));
+  supervisor_.Poll("the host of pipelines", [this] { Tick(); });
 }
 
-Supervisor::~Supervisor() {
-  thread_ = {};
+PipelineHost::~PipelineHost() {
+  supervisor_.Stop();
   for (const auto& [name, runner] : runners_) runner->Stop();
 }
 
-std::shared_ptr<Runner> Supervisor::RunnerOf(const std::string& pipeline) const {
+std::shared_ptr<Runner> PipelineHost::RunnerOf(const std::string& pipeline) const {
   const std::lock_guard lock(mutex_);
   const auto found = runners_.find(pipeline);
   return found == runners_.end() ? nullptr : found->second;
 }
 
-Journal& Supervisor::JournalOf(const std::string& pipeline) {
+Journal& PipelineHost::JournalOf(const std::string& pipeline) {
   const std::lock_guard lock(mutex_);
   return journals_.try_emplace(pipeline, warehouse_, pipeline).first->second;
 }
 
-void Supervisor::Watch(int64_t start_second, const std::stop_token& stop) {
-  for (int64_t fired = start_second; SleepFor(kTick, stop);) {
-    try {
-      FollowDeployments();
-    } catch (...) {
-      Complain(CurrentError().Within("looking for deployments"));
-    }
-    const int64_t second = NowMillis() / 1000 + shift_.count();
-    for (fired = std::max(fired, second - kCatchUpSecondsMax); fired < second;) Fire(++fired);
-    for (auto& [name, timing] : timings_) StartDue(name, timing.due);
+void PipelineHost::Tick() {
+  try {
+    FollowDeployments();
+  } catch (...) {
+    Complain(CurrentError().Within("looking for deployments"));
   }
+  const int64_t second = supervisor_.NowMicros() / 1'000'000;
+  fired_second_ = std::max(fired_second_, second - kCatchUpSecondsMax);
+  while (fired_second_ < second) Fire(++fired_second_);
+  for (auto& [name, timing] : timings_) StartDue(name, timing.due);
 }
 
-void Supervisor::FollowDeployments() {
+void PipelineHost::FollowDeployments() {
   const std::vector<Deployment> deployments = Deployments(warehouse_);
-  if (!lock_ && !deployments.empty())
-    lock_ = warehouse_.files().TryLock(warehouse_.PipelineFolder("@deployments") + "/lock");
-  if (!lock_) return;
+  if (!deployments.empty()) supervisor_.TryLock();
+  if (!supervisor_.has_lock()) return;
   for (const Deployment& deployment : deployments) {
     const auto known = timings_.find(deployment.pipeline);
     if (known != timings_.end() && known->second.deployment.value_or(deployment) == deployment)
@@ -90,7 +88,7 @@ void Supervisor::FollowDeployments() {
   });
 }
 
-void Supervisor::Host(const Hosted& hosted) {
+void PipelineHost::Host(const Hosted& hosted) {
   const std::string& name = hosted.spec->project.name;
   Timing timing{hosted.deployment};
   for (const Schedule& schedule : hosted.spec->schedules) {
@@ -108,7 +106,7 @@ void Supervisor::Host(const Hosted& hosted) {
   runners_[name] = runner;
 }
 
-void Supervisor::Fire(int64_t second) {
+void PipelineHost::Fire(int64_t second) {
   for (auto& [name, timing] : timings_) {
     for (const auto& [schedule, cron] : timing.schedules) {
       if (cron ? !cron->Fires(second) : second % schedule.period_seconds != 0) continue;
@@ -119,7 +117,7 @@ void Supervisor::Fire(int64_t second) {
   }
 }
 
-void Supervisor::StartDue(const std::string& pipeline, std::optional<Due>& due) {
+void PipelineHost::StartDue(const std::string& pipeline, std::optional<Due>& due) {
   if (!due) return;
   const std::shared_ptr<Runner> runner = RunnerOf(pipeline);
   for (const std::string& name : due->schedule.after) {
@@ -141,7 +139,7 @@ void Supervisor::StartDue(const std::string& pipeline, std::optional<Due>& due) 
     due.reset();
 }
 
-void Supervisor::Complain(const Error& error) {
+void PipelineHost::Complain(const Error& error) {
   constexpr size_t kComplaintsMax = 1000;
   if (complaints_.size() > kComplaintsMax) complaints_.clear();
   if (complaints_.insert(error.ToString()).second) Warn(error.ToString());
