@@ -9,6 +9,7 @@ from pathlib import Path
 import changes_bench
 import decode_bench
 import evolution_bench
+import large_table_bench
 import latency_bench
 import managed_bench
 import medallion_bench
@@ -28,6 +29,7 @@ BENCHMARKS = {
     "upserts": changes_bench.upserts,
     "join-view": changes_bench.join_view,
     "small-commits": changes_bench.small_commits,
+    "large-table": large_table_bench.run,
     "tpch": tpch_bench.run,
     "decode": decode_bench.records,
     "seen-files": decode_bench.seen_files,
