@@ -9,6 +9,7 @@
 #include "kernel/duck/database.h"
 #include "kernel/duck/errors.h"
 #include "kernel/duck/files.h"
+#include "kernel/duck/list_readers.h"
 #include "kernel/duck/parquet_repairs.h"
 #include "kernel/duck/parquet_types.h"
 #include "kernel/parquet/hadoop_lz4.h"
@@ -176,6 +177,7 @@ class ParquetFile::Reader final : public BatchReader {
       if (reader_->GetFileMetadata()->row_groups[group].num_rows > 0) groups.push_back(group);
     }
     reader_->InitializeScan(duck::SharedContext(), scan_.emplace(), std::move(groups));
+    duck::ReplaceListReaders(*reader_, *scan_);
   }
 
   /// Goes over to a copy of the pages that are needed.
