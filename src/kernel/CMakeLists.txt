@@ -15,5 +15,6 @@ target_compile_definitions(hr_kernel PRIVATE NDEBUG)
 # The plan's own files do not see DuckDB.
 target_precompile_headers(hr_kernel PRIVATE <duckdb.hpp>)
 set_source_files_properties(explain.cc expr.cc parts.cc rel.cc row_key.cc stored_variants.cc table.cc
-  nested_evaluation.cc operands.cc parquet_writer.cc parquet/encodings.cc parquet/leaf_writer.cc
+  nested_evaluation.cc operands.cc parquet_writer.cc parquet/encodings.cc parquet/file_writer.cc
+  parquet/leaf_writer.cc
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -1,210 +1,21 @@
 #include "kernel/parquet_writer.h"
 
-#include <deque>
-#include <numeric>
-#include <utility>
-
-#include "base/error.h"
-#include "kernel/parquet/leaf_writer.h"
-#include "kernel/stored_variants.h"
+#include "kernel/parquet/file_writer.h"
 
 namespace headrace::kernel {
-namespace {
 
-using parquet::LeafWriter;
-using parquet::Slots;
-
-constexpr int64_t kGroupRowsMax = 122'880;
-constexpr size_t kGroupBytesMax = 64 << 20;
-constexpr size_t kWriteBytesMin = 256 << 10;
-
-/// One field at any depth. It takes its NULLs out of the slots, and repeats them for its elements.
-class FieldWriter {
- public:
-  /// The levels are those of what holds it.
-  FieldWriter(const DataType& type, uint16_t definition, uint16_t repetition, bool is_key,
-              std::deque<LeafWriter>& leaves, parquet::Workspace& workspace)
-      : is_key_(is_key),
-        repeats_(type.Is(TypeId::kArray) || type.Is(TypeId::kMap)),
-        definition_(definition + !is_key),
-        repetition_(repetition + repeats_) {
-    if (!type.IsNested()) {
-      leaf_ = &leaves.emplace_back(type, definition_, repetition_, workspace);
-    } else if (type.fields().empty()) {
-      // Parquet has no empty struct. The stand-in field is always NULL.
-      stand_in_ = &leaves.emplace_back(TypeId::kBoolean, definition_ + 1, repetition_, workspace);
-    }
-    for (const Field& field : type.fields()) {
-      fields_.emplace_back(field.type, definition_ + repeats_, repetition_,
-                           type.Is(TypeId::kMap) && fields_.empty(), leaves, workspace);
-    }
-  }
-
-  void Add(const ColumnView& column, Slots slots) {
-    if (repeats_) {
-      slots = Elements(column, slots);
-    } else {
-      if (column.may_have_nulls()) slots = Values(column, slots);
-      nulls_ += static_cast<int64_t>(slots.count - slots.rows.size());
-    }
-    if (leaf_) leaf_->Add(&column, slots);
-    if (stand_in_) {
-      std::vector<uint16_t> levels(slots.count, definition_);
-      for (size_t i = 0; i < slots.definitions.size(); ++i)
-        levels[i] = std::min(slots.definitions[i], definition_);
-      stand_in_->Add(nullptr, {slots.count, levels, slots.repetitions});
-    }
-    for (size_t i = 0; i < fields_.size(); ++i) fields_[i].Add(column.child(i), slots);
-  }
-
-  ColumnSummary Summary() const {
-    ColumnSummary summary{nulls_, leaf_ ? leaf_->bounds() : ColumnBounds()};
-    for (size_t i = 0; i < fields_.size() && !repeats_; ++i)
-      summary.fields.push_back(fields_[i].Summary());
-    return summary;
-  }
-
- private:
-  uint16_t NullLevel() const {
-    if (is_key_) throw Error("NULL_MAP_KEY", "a map's key cannot be NULL");
-    return definition_ - 1;
-  }
-
-  Slots Values(const ColumnView& column, const Slots& slots) {
-    definitions_.resize(slots.count);
-    rows_.resize(slots.rows.size());
-    size_t kept = 0;
-    for (size_t slot = 0, next = 0; slot < slots.count; ++slot) {
-      uint16_t level = slots.definitions.empty() ? Slots::kPresent : slots.definitions[slot];
-      if (level == Slots::kPresent) {
-        const uint32_t row = slots.rows[next++];
-        if (column.IsNull(row)) {
-          level = NullLevel();
-        } else {
-          rows_[kept++] = row;
-        }
-      }
-      definitions_[slot] = level;
-    }
-    return {slots.count, definitions_, slots.repetitions, std::span(rows_).first(kept)};
-  }
-
-  Slots Elements(const ColumnView& column, const Slots& slots) {
-    definitions_.clear();
-    repetitions_.clear();
-    rows_.clear();
-    for (size_t slot = 0, next = 0; slot < slots.count; ++slot) {
-      uint16_t level = slots.definitions.empty() ? Slots::kPresent : slots.definitions[slot];
-      ListEntry list;
-      if (level == Slots::kPresent) {
-        const uint32_t row = slots.rows[next++];
-        if (!column.IsNull(row)) list = column.Get<ListEntry>(row);
-        if (list.length == 0) level = column.IsNull(row) ? NullLevel() : definition_;
-      }
-      nulls_ += level < definition_;
-      definitions_.push_back(level);
-      repetitions_.push_back(slots.repetitions.empty() ? 0 : slots.repetitions[slot]);
-      for (uint64_t i = 0; i < list.length; ++i)
-        rows_.push_back(static_cast<uint32_t>(list.offset + i));
-      if (list.length < 2) continue;
-      definitions_.insert(definitions_.end(), list.length - 1, level);
-      repetitions_.insert(repetitions_.end(), list.length - 1, repetition_);
-    }
-    return {definitions_.size(), definitions_, repetitions_, rows_};
-  }
-
-  bool is_key_;
-  bool repeats_;
-  uint16_t definition_;  // Of a value that is not NULL.
-  uint16_t repetition_;  // Of its elements.
-  LeafWriter* leaf_ = nullptr;
-  LeafWriter* stand_in_ = nullptr;
-  std::vector<FieldWriter> fields_;
-  int64_t nulls_ = 0;
-  // What the slots of the last batch point to.
-  std::vector<uint16_t> definitions_;
-  std::vector<uint16_t> repetitions_;
-  std::vector<uint32_t> rows_;
-};
-
-std::span<const uint32_t> FirstRows(size_t count) {
-  static const std::vector<uint32_t> kAll = [] {
-    std::vector<uint32_t> rows(kBatchRowsMax);
-    std::iota(rows.begin(), rows.end(), 0);
-    return rows;
-  }();
-  return std::span(kAll).first(count);
-}
-
-}  // namespace
-
-struct ParquetWriter::State {
-  void Write(std::string_view bytes) {
-    offset += std::ssize(bytes);
-    if (pending.size() + bytes.size() < kWriteBytesMin) return pending.Append(bytes);
-    write(pending.view());
-    pending.Clear();
-    write(bytes);
-  }
-
-  void FinishGroup() {
-    parquet::GroupInfo& group = groups.emplace_back(std::exchange(rows, 0));
-    for (LeafWriter& leaf : leaves) {
-      const int64_t start = offset;
-      group.chunks.emplace_back(leaf.FinishChunk(std::bind_front(&State::Write, this))).offset =
-          start;
-    }
-  }
-
-  Schema schema;  // With variants as structs.
-  parquet::Workspace workspace;
-  std::function<void(std::string_view)> write;
-  std::deque<LeafWriter> leaves;
-  std::vector<FieldWriter> columns;
-  std::vector<parquet::GroupInfo> groups;
-  parquet::Bytes pending;
-  int64_t offset = 0;
-  int64_t rows = 0;  // Of the open row group.
+struct ParquetWriter::State : parquet::FileWriter {
+  using FileWriter::FileWriter;
 };
 
 ParquetWriter::ParquetWriter(const Schema& schema, std::string_view codec,
                              std::function<void(std::string_view)> write)
-    : state_(new State{VariantsAsStructs(DataType::Struct(schema)).fields(),
-                       {parquet::CodecNamed(codec)},
-                       std::move(write)}) {
-  for (const Field& field : state_->schema)
-    state_->columns.emplace_back(field.type, 0, 0, false, state_->leaves, state_->workspace);
-  state_->Write("PAR1");
-}
+    : state_(std::make_unique<State>(schema, codec, std::move(write))) {}
 
 ParquetWriter::~ParquetWriter() = default;
 
-void ParquetWriter::Append(const Batch& batch) {
-  const Slots all{.count = batch.rows(), .rows = FirstRows(batch.rows())};
-  for (size_t i = 0; i < state_->columns.size(); ++i) {
-    if (!HasVariant(batch.types()[i])) {
-      state_->columns[i].Add(batch.View(i), all);
-      continue;
-    }
-    Batch split({state_->schema[i].type});
-    split.SetRows(batch.rows());
-    ColumnWriter out = split.Writer(0);
-    SplitVariants(batch.View(i), batch.rows(), out);
-    state_->columns[i].Add(split.View(0), all);
-  }
-  state_->rows += static_cast<int64_t>(batch.rows());
-  size_t bytes = 0;
-  for (const LeafWriter& leaf : state_->leaves) bytes += leaf.chunk_bytes();
-  if (state_->rows >= kGroupRowsMax || bytes >= kGroupBytesMax) state_->FinishGroup();
-}
+void ParquetWriter::Append(const Batch& batch) { state_->Append(batch); }
 
-std::vector<ColumnSummary> ParquetWriter::Finish() {
-  if (state_->rows > 0) state_->FinishGroup();
-  AppendFooter(state_->schema, state_->workspace.codec, state_->groups, state_->pending);
-  state_->write(state_->pending.view());
-  std::vector<ColumnSummary> summaries;
-  for (const FieldWriter& column : state_->columns) summaries.push_back(column.Summary());
-  return summaries;
-}
+std::vector<ColumnSummary> ParquetWriter::Finish() { return state_->Finish(); }
 
 }  // namespace headrace::kernel

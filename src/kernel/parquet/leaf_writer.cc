@@ -15,6 +15,8 @@ using enum TypeId;
 constexpr size_t kPageBytes = 128 << 10;
 constexpr size_t kPageBytesMax = 1 << 30;
 constexpr size_t kBoundBytesMax = 256;
+/// Of all the dictionaries of a file together. It binds only beyond some hundred columns.
+constexpr size_t kDictionaryValuesMax = 512 << 10;
 constexpr int kChunksBetweenDictionaries = 4;
 
 bool IsText(const DataType& type) { return type.Is(kString) || type.Is(kBinary); }
@@ -67,6 +69,7 @@ LeafWriter::LeafWriter(DataType type, uint16_t definition_max, uint16_t repetiti
       workspace_(workspace) {
   if (type_.Is(kCalendarInterval)) throw Unsupported("storing an INTERVAL of both months and days");
   if (!type_.Is(kBoolean)) dictionary_.emplace();
+  ++workspace_.leaves;
 }
 
 void LeafWriter::Add(const ColumnView* column, const Slots& slots) {
@@ -125,6 +128,7 @@ void LeafWriter::AddCells(const ColumnView& column, std::span<const uint32_t> ro
   if (dictionary_) {
     const size_t start = numbers_.size();
     numbers_.resize(start + rows.size());
+    const size_t values_max = kDictionaryValuesMax / workspace_.leaves;
     size_t done = 0, spared = 0;
     for (size_t known = dictionary_->size(); done < rows.size(); ++done) {
       const Cell cell = column.Get<Cell>(rows[done]);
@@ -132,7 +136,7 @@ void LeafWriter::AddCells(const ColumnView& column, std::span<const uint32_t> ro
       const size_t number = dictionary_->Add(value);
       spared += value.size();
       if (number >= known) [[unlikely]] {
-        if (number == Dictionary::kFull) break;
+        if (number == Dictionary::kFull || number >= values_max) break;
         bound(cell);
         ++known;
       }
@@ -198,7 +202,7 @@ void LeafWriter::FinishDataPage() {
 }
 
 void LeafWriter::FinishPage(PageKind kind, size_t values) {
-  auto& [codec, page, compressed] = workspace_;
+  auto& [codec, page, compressed, leaves] = workspace_;
   if (page.size() > kPageBytesMax)
     throw Error("VALUES_TOO_LARGE", "{} values of one column take more than 1 GB", values);
   AppendCompressed(codec, page.view(), compressed);

@@ -27,6 +27,7 @@ struct Workspace {
   Codec codec;
   Bytes page;
   Bytes compressed;
+  size_t leaves = 0;
 };
 
 /// Encodes one leaf in a single pass: as numbers into a dictionary while that stays small, and
