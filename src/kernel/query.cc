@@ -14,6 +14,8 @@
 #include "kernel/duck/database.h"
 #include "kernel/duck/errors.h"
 #include "kernel/duck/lowering.h"
+#include "kernel/duck/partitioned_aggregate.h"
+#include "kernel/duck/wide_rows.h"
 
 namespace headrace::kernel {
 namespace {
@@ -101,10 +103,13 @@ void Run(const Rel& rel, const RunContext& context, const SinkFactory& make_sink
   const StopScope scope(context.stop);
   duck::Lowering lowering(context);
   duck::CallDuck([&] {
+    std::optional<duck::BatchAllowance> allowance;
     duckdb::Connection connection(duck::Database());
     duckdb::ClientConfig::GetConfig(*connection.context).get_result_collector =
         [&](duckdb::ClientContext&,
             duckdb::PreparedStatementData& data) -> duckdb::PhysicalOperator& {
+      duck::PartitionGrowingAggregates(*data.physical_plan);
+      allowance.emplace(data.physical_plan->Root());
       return data.physical_plan->Make<SinkCollector>(data, rel, make_sink, parallel);
     };
     // Starting a query clears an interrupt, so ours is armed only after that.

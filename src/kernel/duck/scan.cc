@@ -8,6 +8,7 @@
 #include "kernel/duck/join_filters.h"
 #include "kernel/duck/predicates.h"
 #include "kernel/duck/types.h"
+#include "kernel/duck/wide_rows.h"
 #include "kernel/table.h"
 
 namespace headrace::kernel::duck {
@@ -27,8 +28,11 @@ struct BoundScan final : duckdb::TableFunctionData {
 };
 
 struct SharedScan final : duckdb::GlobalTableFunctionState {
-  duckdb::idx_t MaxThreads() const override { return std::max<size_t>(splits.size(), 1); }
+  duckdb::idx_t MaxThreads() const override {
+    return std::clamp<size_t>(splits.size(), 1, threads_max);
+  }
 
+  size_t threads_max = 1;
   std::vector<Split> splits;
   std::atomic<size_t> next = 0;
   /// For each output column, its place in the batches; none for the column of `count(*)`.
@@ -67,6 +71,9 @@ unique_ptr<duckdb::GlobalTableFunctionState> Start(ClientContext&,
     output = std::ranges::find(request.columns, column) - request.columns.begin();
     if (*output == request.columns.size()) request.columns.push_back(column);
   }
+  std::vector<DataType> types;
+  for (const size_t column : request.columns) types.push_back((*bound.schema)[column].type);
+  scan->threads_max = ScanThreadsMax(LayoutsOf(types));
   if (input.filters) {
     for (const auto& [output, filter] : input.filters->filters)
       AddPredicates(input.column_ids[output], *bound.schema, *filter, request.predicates);
