@@ -1,13 +1,13 @@
 #include "incremental/cdc/cdc_merger.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "base/cancel.h"
 #include "base/scheduler.h"
 #include "base/vectors.h"
 #include "delta/row_changes.h"
 #include "incremental/cdc/key_history.h"
+#include "incremental/cdc/rows_by_key.h"
 #include "incremental/changes/plans.h"
 
 namespace headrace::incremental {
@@ -46,15 +46,11 @@ class CdcMerger {
             MergedEvents& result, size_t part);
 
   /// In any order.
-  void Add(const kernel::Batch& batch, const state::KeyList& keys);
+  void Add(const kernel::Batch& batch, const state::KeyList& keys) { rows_.Add(batch, keys); }
   /// Takes the keys in order. `mutex` guards the result's marks.
   void Finish(std::mutex& mutex);
 
  private:
-  struct KeyEvents {
-    Value::Items key;
-    std::vector<ChangeEvent> events;
-  };
   struct Effects {
     PartWriter removed;
     PartWriter added_rows;
@@ -66,7 +62,7 @@ class CdcMerger {
     int64_t row;
   };
 
-  ChangeEvent ReadEvent(const std::vector<kernel::ColumnView>& columns, size_t row) const;
+  ChangeEvent ReadEvent(const RowsByKey::Row& at) const;
   void MergeKey();
   void Replace(const RowVersion* before, const RowVersion* after);
 
@@ -74,8 +70,7 @@ class CdcMerger {
   const EventLayout& layout_;
   const Expiry& expiry_;
   MergedEvents& result_;
-  std::unordered_map<std::string, size_t> positions_;
-  std::vector<KeyEvents> keys_;
+  RowsByKey rows_;
   std::vector<Effects> effects_;
   std::vector<Mark> marks_;
 
@@ -88,12 +83,13 @@ class CdcMerger {
 
 CdcMerger::CdcMerger(const ChangePlan& plan, const EventLayout& layout, const Expiry& expiry,
                      MergedEvents& result, size_t part)
-    : plan_(plan), layout_(layout), expiry_(expiry), result_(result) {
+    : plan_(plan), layout_(layout), expiry_(expiry), result_(result), rows_(layout.key_count) {
   for (const MergedEvents::Effects& all : result.effects)
     effects_.push_back({{*all.removed, part}, {*all.added_rows, part}});
 }
 
-ChangeEvent CdcMerger::ReadEvent(const std::vector<kernel::ColumnView>& columns, size_t row) const {
+ChangeEvent CdcMerger::ReadEvent(const RowsByKey::Row& at) const {
+  const auto& [columns, row] = at;
   const size_t end = layout_.kept.size();
   ChangeEvent event{columns[layout_.sequence].GetValue(row),
                     columns[layout_.op].Get<ChangeOp>(row),
@@ -115,33 +111,19 @@ ChangeEvent CdcMerger::ReadEvent(const std::vector<kernel::ColumnView>& columns,
   return event;
 }
 
-void CdcMerger::Add(const kernel::Batch& batch, const state::KeyList& keys) {
-  std::vector<kernel::ColumnView> columns;
-  for (size_t i = 0; i < batch.columns(); ++i) columns.push_back(batch.View(i));
-  for (size_t row = 0; row < keys.size(); ++row) {
-    const auto [at, is_first] = positions_.try_emplace(std::string(keys.key(row)), keys_.size());
-    if (is_first) {
-      Value::Items& key = keys_.emplace_back().key;
-      for (size_t i = 0; i < layout_.key_count; ++i) key.push_back(columns[i].GetValue(row));
-    }
-    keys_[at->second].events.push_back(ReadEvent(columns, row));
-  }
-}
-
 void CdcMerger::Finish(std::mutex& mutex) {
-  std::ranges::sort(keys_, [](const KeyEvents& a, const KeyEvents& b) {
-    return std::ranges::lexicographical_compare(
-        a.key, b.key, [](const Value& x, const Value& y) { return x.Compare(y) < 0; });
-  });
-  for (auto& [key, events] : keys_) {
-    key_ = std::move(key);
-    events_ = std::move(events);
+  rows_.ForEachKey([&](std::span<const RowsByKey::Row> rows) {
+    key_.clear();
+    for (size_t i = 0; i < layout_.key_count; ++i)
+      key_.push_back(rows[0].columns[i].GetValue(rows[0].row));
+    events_.clear();
+    for (const RowsByKey::Row& row : rows) events_.push_back(ReadEvent(row));
     std::ranges::sort(events_, [](const ChangeEvent& a, const ChangeEvent& b) {
       if (const int order = a.sequence.Compare(b.sequence)) return order < 0;
       return std::tie(a.is_new, a.file, a.row) < std::tie(b.is_new, b.file, b.row);
     });
     MergeKey();
-  }
+  });
   for (auto& [removed, added_rows] : effects_) {
     removed.Finish();
     added_rows.Finish();
