@@ -1,24 +1,11 @@
 #pragma once
 
 #include <deque>
-#include <functional>
-#include <mutex>
-#include <optional>
-#include <string>
-#include <vector>
 
 #include "base/scheduler.h"
-#include "kernel/engine.h"
-#include "state/entry.h"
+#include "state/journal_file.h"
 
 namespace headrace::state {
-
-/// What a key holds from now on. Without a value, the key is gone.
-struct Record {
-  std::string_view key;
-  std::optional<std::string_view> value;
-  int64_t due = kNever;
-};
 
 /// A checkpoint of one store.
 struct Saved {
@@ -39,21 +26,24 @@ class Journal {
     int64_t epoch;
   };
 
-  /// What Encode adds to a key and its value.
-  static constexpr int64_t kRecordBytes = 19;
-  static void Encode(const Record& record, std::string& bytes);
-  /// Takes a record from the front of `bytes`.
-  static Record Decode(std::string_view& bytes);
+  explicit Journal(Setup setup);
 
-  explicit Journal(Setup setup) : setup_(std::move(setup)) {}
+  /// Null if the files cannot be read by key group, as those of earlier releases.
+  std::optional<Summary> ReadSummary();
+  /// Whether ReadGroup can be used: after ReadSummary has given one, or after Forget.
+  bool is_indexed() const { return is_indexed_; }
+  /// Replays all that has been appended to the group, sealed or not. Threads may call it at once,
+  /// for different groups.
+  void ReadGroup(size_t group, const RecordVisitor& visit);
 
-  size_t file_count() const { return setup_.files.size(); }
+  size_t file_count() const { return files_.size(); }
   /// Returns how many records the file has. Threads may call it at once, once for each file.
-  int64_t Read(size_t file, const std::function<void(const Record&)>& take);
+  int64_t Read(size_t file, const RecordVisitor& visit);
   /// Reads all files, in order.
-  void Replay(const std::function<void(const Record&)>& take);
-  /// Takes encoded records. Threads may call it at once, for different keys.
-  void Append(std::string records);
+  void Replay(const RecordVisitor& visit);
+
+  /// Takes encoded records. Threads may call it at once, for different groups.
+  void Append(size_t group, std::string records);
 
   /// Whether it has grown well past what a store of `live_bytes` needs.
   bool IsLong(int64_t live_bytes) const;
@@ -61,16 +51,19 @@ class Journal {
   void Renew();
   void Forget();
 
-  /// Ends the epoch.
-  Saved Seal();
+  /// Ends the epoch. `summary` is stored if the journal is indexed.
+  Saved Seal(Summary summary);
 
  private:
-  /// Names a file for `records`, and returns what writes it.
-  std::function<void()> NewFile(std::vector<std::string> records);
+  /// Names a file for the buffered groups before `end`.
+  std::shared_ptr<JournalFile> NewFile(size_t end);
 
   Setup setup_;
   std::mutex mutex_;
-  std::vector<std::string> buffer_;
+  /// One for each of setup_.files.
+  std::vector<std::shared_ptr<JournalFile>> files_;
+  bool is_indexed_ = false;
+  GroupedRecords buffer_;
   int64_t buffer_bytes_ = 0;
   /// Of full buffers, which go to their files while the next one fills.
   std::deque<BackgroundTask> writes_;

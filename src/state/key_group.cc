@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/error.h"
+#include "base/memory_budget.h"
 #include "state/key_hash.h"
 
 namespace headrace::state {
@@ -14,6 +16,8 @@ constexpr int64_t kTimeBytes = 80;
 /// Writing an entry of this size out and reading it back for each batch costs more than the batch.
 constexpr size_t kLargeEntryBytes = 64 << 10;
 constexpr size_t kLogBytesMax = 32 << 10;
+constexpr int kIdleLoadsMax = 2;
+constexpr int64_t kRecordsBetweenReports = 4096;
 
 }  // namespace
 
@@ -29,7 +33,49 @@ Spill& KeyGroup::Context::OpenSpill() {
   return *spill;
 }
 
-Entry* KeyGroup::FindSpilled(std::string_view key) {
+void KeyGroup::Assume(const Summary::Group& summary) {
+  size_ = summary.entries;
+  live_bytes_ = summary.bytes;
+  if (size_ > 0) unloaded_earliest_ = summary.earliest;
+}
+
+void KeyGroup::Load() {
+  if (!std::exchange(unloaded_earliest_, std::nullopt)) return;
+  size_ = live_bytes_ = changes_since_load_ = 0;
+  const Budget& budget = context_.budget;
+  int64_t records = 0;
+  context_.journal.ReadGroup(number_, [&](const Record& record) {
+    Restore(record);
+    if (++records % kRecordsBetweenReports != 0) return;
+    Report();
+    if (budget.bytes > budget.bytes_max && memory_bytes() > budget.bytes_max / 4)
+      SpillOut(/*keeps_hot=*/false);
+  });
+  Report();
+}
+
+bool KeyGroup::IsWorthUnloading() const {
+  return !spill_ && context_.journal.is_indexed() && idle_loads_ < kIdleLoadsMax;
+}
+
+void KeyGroup::Unload() {
+  if (!is_loaded() || size_ == 0) return;
+  Write();
+  idle_loads_ = changes_since_load_ < size_ / 8 ? idle_loads_ + 1 : 0;
+  unloaded_earliest_ = earliest();
+  table_.Clear();
+  by_due_ = {};
+  dirty_.shrink_to_fit();
+  entry_bytes_ = 0;
+  Report();
+}
+
+int64_t KeyGroup::unloaded_bytes() const {
+  return is_loaded() ? 0 : live_bytes_ + kEntryBytes * size_;
+}
+
+Entry* KeyGroup::FindOnDisk(std::string_view key, size_t hash) {
+  if (!is_loaded()) return Load(), Find(key, hash);
   Entry* entry = nullptr;
   spill_->Take(number_, key, [&](const Record& record) { entry = &Unspill(record); });
   return entry;
@@ -78,8 +124,16 @@ void KeyGroup::Settle(Entry& entry, int64_t due) {
 }
 
 void KeyGroup::Changed(Entry& entry, int64_t due) {
+  // An entry is held whole, and once more on its way to the journal.
+  if (std::ssize(entry.value) / 2 > context_.budget.bytes_max) {
+    throw Error(kOutOfMemory,
+                "the state of one key has reached {} MB, which is over half of the memory",
+                entry.value.size() >> 20)
+        .Hint("give a larger --memory, or use keys that have fewer rows each");
+  }
   Settle(entry, due);
   if (entry.dirty_at_ != Entry::kClean) return;
+  ++changes_since_load_;
   entry.dirty_at_ = dirty_.size();
   dirty_.push_back(&entry);
 }
@@ -102,16 +156,24 @@ void KeyGroup::Erase(Entry& entry) {
 }
 
 int64_t KeyGroup::earliest() const {
+  if (unloaded_earliest_) return *unloaded_earliest_;
   return std::min(by_due_.earliest(), spill_ ? spill_->earliest(number_) : kNever);
 }
 
+int64_t KeyGroup::CountDue(int64_t time) {
+  if (earliest() <= time) Load();
+  return by_due_.CountUpTo(time);
+}
+
 Entry* KeyGroup::FirstDue(int64_t time) {
+  if (earliest() <= time) Load();
   while (earliest() <= time && earliest() < by_due_.earliest())
     spill_->TakeEarliest(number_, [&](const Record& record) { Unspill(record); });
   return by_due_.earliest() <= time ? by_due_.first() : nullptr;
 }
 
-void KeyGroup::ForEach(const std::function<void(const Record&)>& visit) {
+void KeyGroup::ForEach(const RecordVisitor& visit) {
+  Load();
   for (const Entry* entry : table_.Entries()) visit({entry->key(), entry->value, entry->due_});
   if (spill_) spill_->ForEach(number_, visit);
 }
@@ -120,14 +182,24 @@ void KeyGroup::Report() {
   const int64_t bytes = entry_bytes_ + kTimeBytes * by_due_.times();
   const int64_t growth = bytes - std::exchange(reported_bytes_, bytes);
   if (growth == 0) return;
-  context_.memory_bytes += growth;
+  const int64_t total = context_.memory_bytes += growth;
+  if (total > context_.peak_bytes) context_.peak_bytes = total;
   context_.budget.bytes += growth;
 }
 
 void KeyGroup::SpillOut(bool keeps_hot) {
   std::vector<Entry*> entries = table_.Entries();
-  if (keeps_hot) std::erase_if(entries, [](const Entry* entry) { return entry->is_hot_; });
-  if (entries.empty()) return;
+  int64_t kept_bytes = 0;
+  std::erase_if(entries, [&](const Entry* entry) {
+    // On its way to the database it would take several times the memory that it frees.
+    const bool is_huge = entry->value.size() >= kLargeEntryBytes &&
+                         entry->dirty_at_ != Entry::kClean &&
+                         entry->counted_size_ > context_.budget.bytes_max / 16;
+    const bool stays = keeps_hot && (entry->is_hot_ || is_huge);
+    kept_bytes += stays ? entry->counted_capacity_ : 0;
+    return stays;
+  });
+  if (entries.empty() || kept_bytes > entry_bytes_ - entry_bytes_ / 4) return;
   spill_ = &context_.OpenSpill();
   std::ranges::sort(entries, {}, &Entry::key);
   const bool takes_all = entries.size() == table_.size();
@@ -142,8 +214,8 @@ void KeyGroup::SpillOut(bool keeps_hot) {
 }
 
 void KeyGroup::Log(const Record& record) {
-  Journal::Encode(record, log_);
-  if (log_.size() >= kLogBytesMax) context_.journal.Append(std::exchange(log_, {}));
+  record.Encode(log_);
+  if (log_.size() >= kLogBytesMax) context_.journal.Append(number_, std::exchange(log_, {}));
 }
 
 void KeyGroup::Log(Entry& entry) {
@@ -153,6 +225,7 @@ void KeyGroup::Log(Entry& entry) {
 
 void KeyGroup::Write(bool all) {
   if (all) {
+    Load();
     for (Entry* entry : table_.Entries()) {
       if (entry->dirty_at_ == Entry::kClean) Log(*entry);
     }
@@ -165,7 +238,7 @@ void KeyGroup::Write(bool all) {
   }
   written_ += unwritten();
   dirty_.clear();
-  if (!log_.empty()) context_.journal.Append(std::exchange(log_, {}));
+  if (!log_.empty()) context_.journal.Append(number_, std::exchange(log_, {}));
 }
 
 }  // namespace headrace::state

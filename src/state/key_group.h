@@ -7,12 +7,14 @@
 #include "state/budget.h"
 #include "state/due_order.h"
 #include "state/entry_table.h"
+#include "state/journal.h"
 #include "state/spill.h"
 
 namespace headrace::state {
 
-/// The entries of a store whose keys hash to one group, in memory and spilled. One thread uses it
-/// at a time. `hash` is always that of Context::HashOf.
+/// The entries of a store whose keys hash to one group, in memory and spilled. While it is unloaded
+/// they are only in the journal, and the first use of one reads them all. One thread uses it at a
+/// time. `hash` is always that of Context::HashOf.
 class alignas(64) KeyGroup {
  public:
   /// What the groups of one store share.
@@ -27,6 +29,7 @@ class alignas(64) KeyGroup {
     std::once_flag spill_opened;
     std::unique_ptr<Spill> spill;
     std::atomic<int64_t> memory_bytes = 0;
+    std::atomic<int64_t> peak_bytes = 0;
   };
 
   KeyGroup(Context& context, size_t number) : context_(context), number_(number) {}
@@ -34,7 +37,7 @@ class alignas(64) KeyGroup {
   const EntryTable& table() const { return table_; }
   Entry* Find(std::string_view key, size_t hash) {
     Entry* entry = table_.Find(key, hash);
-    return entry || !spill_ ? entry : FindSpilled(key);
+    return entry || (!spill_ && is_loaded()) ? entry : FindOnDisk(key, hash);
   }
   /// For a key that it does not hold.
   Entry& Add(std::string_view key, size_t hash);
@@ -43,16 +46,27 @@ class alignas(64) KeyGroup {
   /// Takes a record of its journal.
   void Restore(const Record& record);
 
+  bool is_loaded() const { return !unloaded_earliest_; }
+  /// Starts out unloaded, with the entries that its journal has.
+  void Assume(const Summary::Group& summary);
+  Summary::Group Summarize() const { return {size_, live_bytes_, earliest()}; }
+  void Load();
+  /// False once it has been loaded again and again for few changes, which a spill serves better.
+  bool IsWorthUnloading() const;
+  void Unload();
+  /// About how much more memory it takes once it is loaded.
+  int64_t unloaded_bytes() const;
+
   /// No entry is due before this.
   int64_t earliest() const;
   Entry* FirstDue(int64_t time);
-  /// How many of the entries in memory are due by `time`.
-  int64_t CountDue(int64_t time) const { return by_due_.CountUpTo(time); }
-  void ForEach(const std::function<void(const Record&)>& visit);
+  /// How many of the entries that are not spilled are due by `time`.
+  int64_t CountDue(int64_t time);
+  void ForEach(const RecordVisitor& visit);
 
   /// Brings the budget up to date.
   void Report();
-  /// Moves its entries to disk. With `keeps_hot`, large ones that have come back from there stay.
+  /// Moves its entries to disk. With `keeps_hot`, large ones that are in use stay.
   void SpillOut(bool keeps_hot);
   /// Frees its entries without a word to the journal.
   void Clear() { table_.Clear(); }
@@ -66,7 +80,7 @@ class alignas(64) KeyGroup {
   /// As of the last Report.
   int64_t memory_bytes() const { return reported_bytes_; }
   /// What its entries would take in the journal.
-  int64_t live_bytes() const { return live_bytes_ + Journal::kRecordBytes * size_; }
+  int64_t live_bytes() const { return live_bytes_ + Record::kOverheadBytes * size_; }
   /// How many entries have changed in this epoch, and how many of them Write has yet to take.
   int64_t changed() const { return written_ + unwritten(); }
   int64_t unwritten() const { return std::ssize(dirty_); }
@@ -75,7 +89,7 @@ class alignas(64) KeyGroup {
   std::atomic<bool> is_claimed = false;
 
  private:
-  Entry* FindSpilled(std::string_view key);
+  Entry* FindOnDisk(std::string_view key, size_t hash);
   Entry& Insert(std::string_view key, size_t hash);
   Entry& Unspill(const Record& record);
   void Settle(Entry& entry, int64_t due);
@@ -88,6 +102,11 @@ class alignas(64) KeyGroup {
   EntryTable table_;
   DueOrder by_due_;
   Spill* spill_ = nullptr;
+  /// Set while it is unloaded.
+  std::optional<int64_t> unloaded_earliest_;
+  int64_t changes_since_load_ = 0;
+  /// How many times in a row it was unloaded after few changes.
+  int idle_loads_ = 0;
   std::vector<Entry*> dirty_;
   /// Records on their way to the journal.
   std::string log_;

@@ -153,7 +153,7 @@ void Spill::Put(size_t group, const Record& record) {
   earliest = std::min(earliest, record.due);
 }
 
-void Spill::Take(size_t group, std::string_view key, const Taker& take) {
+void Spill::Take(size_t group, std::string_view key, const RecordVisitor& take) {
   const std::vector<uint64_t>& seen = groups_[group].seen;
   if (const size_t hash = KeyHash(key); (~seen[hash % seen.size()] & BitsOf(hash)) != 0) return;
   const std::string entry_key = EntryKey(group, key);
@@ -165,7 +165,7 @@ void Spill::Take(size_t group, std::string_view key, const Taker& take) {
   take(record);
 }
 
-void Spill::TakeEarliest(size_t group, const Taker& take) {
+void Spill::TakeEarliest(size_t group, const RecordVisitor& take) {
   Group& own = groups_[group];
   size_t taken = 0;
   own.earliest = kNever;
@@ -179,7 +179,7 @@ void Spill::TakeEarliest(size_t group, const Taker& take) {
   });
 }
 
-void Spill::ForEach(size_t group, const Taker& visit) {
+void Spill::ForEach(size_t group, const RecordVisitor& visit) {
   database_->Scan(EntryKey(group, ""), [&](std::string_view key, std::string_view stored) {
     visit(RecordOf(key.substr(kHeadBytes), stored));
     return true;

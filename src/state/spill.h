@@ -3,8 +3,9 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
-#include "state/journal.h"
+#include "state/record.h"
 
 namespace headrace::state {
 
@@ -12,7 +13,6 @@ namespace headrace::state {
 /// outlives the process. Threads may use it at once, for different key groups.
 class Spill {
  public:
-  using Taker = std::function<void(const Record&)>;
   /// About what its write buffers, cache and filters take.
   static constexpr int64_t kMemoryBytes = 80 << 20;
 
@@ -22,13 +22,13 @@ class Spill {
   /// For a key that it does not hold.
   void Put(size_t group, const Record& record);
   /// Hands over the entry of `key`, if it has one, and removes it.
-  void Take(size_t group, std::string_view key, const Taker& take);
+  void Take(size_t group, std::string_view key, const RecordVisitor& take);
   /// The same for some of the entries that are due first.
-  void TakeEarliest(size_t group, const Taker& take);
+  void TakeEarliest(size_t group, const RecordVisitor& take);
   /// No entry of the group is due before this.
   int64_t earliest(size_t group) const { return groups_[group].earliest; }
 
-  void ForEach(size_t group, const Taker& visit);
+  void ForEach(size_t group, const RecordVisitor& visit);
 
  private:
   class Database;

@@ -99,7 +99,7 @@ Entry* StoreView::FirstDue(int64_t time) {
   }
 }
 
-void StoreView::ForEach(const std::function<void(const Record&)>& visit) {
+void StoreView::ForEach(const RecordVisitor& visit) {
   for (KeyGroup* group : owned_) group->ForEach(visit);
 }
 
@@ -110,7 +110,9 @@ void StoreView::Trim() {
   } else {
     for (KeyGroup* group : owned_) group->Report();
   }
-  store_.Trim(owned_.size() == 1 ? owned_[0] : nullptr);
+  // A view of all groups may need any of them for its next row.
+  const bool is_one_group = owned_.size() == 1;
+  store_.Trim(is_one_group ? owned_[0] : nullptr, /*may_unload=*/is_one_group);
 }
 
 Store::Store(Journal::Setup journal, Budget& budget, bool has_tags)
@@ -118,7 +120,9 @@ Store::Store(Journal::Setup journal, Budget& budget, bool has_tags)
       groups_(MakeGroups(context_, storage_)),
       whole_(*this, groups_) {
   try {
-    Restore();
+    const std::optional<Summary> summary = context_.journal.ReadSummary();
+    for (size_t i = 0; summary && i < kKeyGroups; ++i) groups_[i]->Assume(summary->groups[i]);
+    if (!summary) RestoreWhole();
   } catch (...) {
     context_.budget.bytes -= memory_bytes() + (context_.spill ? Spill::kMemoryBytes : 0);
     throw;
@@ -126,7 +130,7 @@ Store::Store(Journal::Setup journal, Budget& budget, bool has_tags)
 }
 
 Store::~Store() {
-  VisitGroups(size(), [&](size_t group) { groups_[group]->Clear(); });
+  VisitGroups(memory_bytes() > 0 ? size() : 0, [&](size_t group) { groups_[group]->Clear(); });
   context_.budget.bytes -= memory_bytes() + (context_.spill ? Spill::kMemoryBytes : 0);
 }
 
@@ -141,7 +145,7 @@ void Store::VisitGroups(int64_t entries, const std::function<void(size_t)>& visi
   for (size_t group = 0; group < kKeyGroups; ++group) visit(group);
 }
 
-void Store::Restore() {
+void Store::RestoreWhole() {
   Journal& journal = context_.journal;
   for (size_t first = 0; first < journal.file_count(); first += ThreadCount()) {
     std::vector<std::array<std::string, kKeyGroups>> files(
@@ -149,20 +153,28 @@ void Store::Restore() {
     std::atomic<int64_t> records = 0;
     ConcurrentFor(files.size(), files.size(), [&](size_t i) {
       records += journal.Read(first + i, [&](const Record& record) {
-        Journal::Encode(record, files[i][KeyGroupOf(context_.HashOf(record.key))]);
+        record.Encode(files[i][KeyGroupOf(context_.HashOf(record.key))]);
       });
     });
     VisitGroups(records, [&](size_t number) {
       KeyGroup& group = *groups_[number];
       const Claim claim(group, /*waits=*/true);
-      for (const auto& file : files) {
-        for (std::string_view left = file[number]; !left.empty();)
-          group.Restore(Journal::Decode(left));
-      }
+      for (const auto& file : files)
+        ForEachRecord(file[number], std::bind_front(&KeyGroup::Restore, &group));
       group.Report();
-      Trim(&group);
+      Trim(&group, /*may_unload=*/false);
     });
   }
+}
+
+void Store::Load() {
+  if (unloaded_bytes() == 0) return;
+  VisitGroups(size(), [&](size_t number) {
+    KeyGroup& group = *groups_[number];
+    const Claim claim(group, /*waits=*/true);
+    group.Load();
+    Trim(&group, /*may_unload=*/false);
+  });
 }
 
 void Store::ForEachGroup(bool is_final, const std::function<void(size_t, StoreView&)>& work) {
@@ -175,14 +187,16 @@ void Store::ForEachGroup(bool is_final, const std::function<void(size_t, StoreVi
     group.Report();
     // No group is needed later than this one. Leaving room spares those that have yet to come.
     const int64_t bytes_max = context_.budget.bytes_max;
-    if (IsOver(bytes_max - bytes_max / 8)) SpillOut(group, /*keeps_hot=*/false);
+    if (IsOver(bytes_max - bytes_max / 8))
+      return Free(group, /*may_unload=*/true, /*keeps_hot=*/false);
+    if (is_final && !keeps_groups_ && group.IsWorthUnloading()) group.Unload();
   });
 }
 
-int64_t Store::EstimateDue(int64_t time) const {
+int64_t Store::EstimateDue(int64_t time) {
   constexpr size_t kSampled = 4;
   int64_t count = 0;
-  for (const KeyGroup* group : std::span(groups_).first(kSampled)) count += group->CountDue(time);
+  for (KeyGroup* group : std::span(groups_).first(kSampled)) count += group->CountDue(time);
   return count * static_cast<int64_t>(kKeyGroups / kSampled);
 }
 
@@ -191,20 +205,20 @@ bool Store::IsOver(int64_t bytes_max) const {
   return context_.budget.bytes > bytes_max && memory_bytes() > context_.budget.bytes_max / 16;
 }
 
-void Store::Trim(KeyGroup* own) {
+void Store::Trim(KeyGroup* own, bool may_unload) {
   const int64_t bytes_max = context_.budget.bytes_max;
   for (size_t count = 0; count < kKeyGroups && IsOver(bytes_max); ++count) {
     KeyGroup& victim = *groups_[next_victim_++ % kKeyGroups];
     if (const Claim claim(victim, /*waits=*/false); claim.is_held())
-      SpillOut(victim, /*keeps_hot=*/true);
+      Free(victim, may_unload, /*keeps_hot=*/true);
   }
   if (own && IsOver(bytes_max) && own->memory_bytes() > bytes_max / 8)
-    SpillOut(*own, /*keeps_hot=*/true);
+    Free(*own, /*may_unload=*/false, /*keeps_hot=*/true);
 }
 
-void Store::SpillOut(KeyGroup& group, bool keeps_hot) {
+void Store::Free(KeyGroup& group, bool may_unload, bool keeps_hot) {
   const int64_t before = group.memory_bytes();
-  group.SpillOut(keeps_hot);
+  may_unload&& group.IsWorthUnloading() ? group.Unload() : group.SpillOut(keeps_hot);
   // Each thread has a heap of its own, and would keep the room of the entries that it made.
   if ((spilled_bytes_ += before - group.memory_bytes()) < context_.budget.bytes_max / 4) return;
   spilled_bytes_ = 0;
@@ -212,8 +226,10 @@ void Store::SpillOut(KeyGroup& group, bool keeps_hot) {
 }
 
 void Store::RenewIfDue() {
-  if (next_rewritten_ || !context_.journal.IsLong(Total(&KeyGroup::live_bytes))) return;
-  context_.journal.Renew();
+  Journal& journal = context_.journal;
+  if (next_rewritten_ || (journal.is_indexed() && !journal.IsLong(Total(&KeyGroup::live_bytes))))
+    return;
+  journal.Renew();
   next_rewritten_ = 0;
 }
 
@@ -240,14 +256,20 @@ Saved Store::Save(bool gradually) {
   const int64_t entries = first_rewritten < kKeyGroups ? size() : Total(&KeyGroup::unwritten);
   // In real time the rows wait meanwhile, and must not wait for other flows too.
   VisitGroups(gradually ? 0 : entries, [&](size_t number) {
-    groups_[number]->Write(/*all=*/number >= first_rewritten);
-    groups_[number]->EndEpoch();
+    KeyGroup& group = *groups_[number];
+    const bool was_loaded = group.is_loaded();
+    group.Write(/*all=*/number >= first_rewritten);
+    if (!was_loaded && group.IsWorthUnloading()) group.Unload();
+    group.EndEpoch();
   });
   if (next_rewritten_ && (!gradually || next_rewritten_ == kKeyGroups)) {
     context_.journal.Forget();
     next_rewritten_.reset();
   }
-  return context_.journal.Seal();
+  context_.peak_bytes = memory_bytes();
+  Summary summary;
+  std::ranges::transform(groups_, summary.groups.begin(), &KeyGroup::Summarize);
+  return context_.journal.Seal(summary);
 }
 
 }  // namespace headrace::state

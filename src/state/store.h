@@ -29,7 +29,7 @@ class StoreView {
   int64_t earliest() const;
   /// The entry that is due first, if it is by `time`. It is to be called until it gives null.
   Entry* FirstDue(int64_t time);
-  void ForEach(const std::function<void(const Record&)>& visit);
+  void ForEach(const RecordVisitor& visit);
 
   /// Moves entries to disk if memory is over the budget.
   void Trim();
@@ -54,7 +54,8 @@ class StoreView {
 /// The state of one operator, in kKeyGroups key groups with one journal.
 class Store {
  public:
-  /// Reads the journal in full. `has_tags` is as in KeyList.
+  /// Reads a key group when it is first used, or if the journal has no index, all now. `has_tags`
+  /// is as in KeyList.
   Store(Journal::Setup journal, Budget& budget, bool has_tags = false);
   ~Store();
   Store(const Store&) = delete;
@@ -65,12 +66,21 @@ class Store {
   /// Save.
   void ForEachGroup(bool is_final, const std::function<void(size_t group, StoreView&)>& work);
 
+  /// Reads the key groups that have not been read, on all cores.
+  void Load();
+  /// About how much memory that would take.
+  int64_t unloaded_bytes() const { return Total(&KeyGroup::unloaded_bytes); }
+  /// With false, ForEachGroup frees a group as soon as the journal has it, even if there is room.
+  /// The next group then takes memory that is still in the processor's cache.
+  void SetKeepsGroups(bool keeps) { keeps_groups_ = keeps; }
+
   int64_t size() const { return Total(&KeyGroup::size); }
   /// How many entries have changed since the last Save.
   int64_t changed() const { return Total(&KeyGroup::changed); }
-  int64_t memory_bytes() const { return context_.memory_bytes; }
+  /// About the most memory that its entries have taken since the last Save.
+  int64_t peak_bytes() const { return context_.peak_bytes; }
   /// About how many entries are due by `time`.
-  int64_t EstimateDue(int64_t time) const;
+  int64_t EstimateDue(int64_t time);
 
   /// Does most of the next Save's work in short steps. During `pause` the store may be used.
   void WriteAhead(const std::function<void()>& pause);
@@ -81,20 +91,23 @@ class Store {
  private:
   friend class StoreView;
 
+  int64_t memory_bytes() const { return context_.memory_bytes; }
   int64_t Total(int64_t (KeyGroup::*count)() const) const;
   /// On all cores, if there are that many `entries` to work on.
   void VisitGroups(int64_t entries, const std::function<void(size_t group)>& visit);
-  void Restore();
+  void RestoreWhole();
   bool IsOver(int64_t bytes_max) const;
   /// `own` is the group that the caller has claimed, or null.
-  void Trim(KeyGroup* own);
-  void SpillOut(KeyGroup& group, bool keeps_hot);
+  void Trim(KeyGroup* own, bool may_unload);
+  /// Unloads the group, or else spills it.
+  void Free(KeyGroup& group, bool may_unload, bool keeps_hot);
   void RenewIfDue();
 
   KeyGroup::Context context_;
   std::deque<KeyGroup> storage_;
   std::vector<KeyGroup*> groups_;
   StoreView whole_;
+  bool keeps_groups_ = true;
   std::atomic<size_t> next_victim_ = 0;
   /// Since freed memory was last given back.
   std::atomic<int64_t> spilled_bytes_ = 0;

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "dataflow/checkpoint/fit.h"
 #include "dataflow/operators/stateful/accumulator.h"
+#include "state/journal.h"
 #include "types/schema_json.h"
 
 namespace headrace::dataflow {
@@ -54,14 +55,15 @@ class RowReshaper {
 void Rewrite(StreamState::Operator& stored, const KeyedOperator& op,
              const KeyedOperator::Reshape& change, state::Journal from, state::Journal to) {
   constexpr size_t kAppendedBytes = 1 << 20;
+  // The new files get no index, so the group does not matter, and the store reads them whole.
   std::string records;
   from.Replay([&](const state::Record& entry) {
     const auto value = entry.value ? std::optional(op.Reshaped(entry, change)) : std::nullopt;
-    state::Journal::Encode({entry.key, value, entry.due}, records);
-    if (records.size() >= kAppendedBytes) to.Append(std::exchange(records, {}));
+    state::Record{entry.key, value, entry.due}.Encode(records);
+    if (records.size() >= kAppendedBytes) to.Append(0, std::exchange(records, {}));
   });
-  if (!records.empty()) to.Append(std::move(records));
-  state::Saved saved = to.Seal();
+  if (!records.empty()) to.Append(0, std::move(records));
+  state::Saved saved = to.Seal({});
   saved.write();
   stored.files = std::move(saved.files);
 }

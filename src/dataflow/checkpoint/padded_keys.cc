@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "dataflow/plan/key_padding.h"
+#include "state/journal.h"
 #include "types/schema_json.h"
 #include "types/sized_strings.h"
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "state/journal.h"
 
 namespace headrace::dataflow {
 

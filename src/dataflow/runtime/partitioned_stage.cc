@@ -13,12 +13,23 @@ struct PartitionedStage::Instance {
 
 PartitionedStage::PartitionedStage(const StreamPlan::Stage& stage, state::Store& store,
                                    state::Budget& budget, state::Spool& out, std::stop_token stop)
-    : stage_(stage), store_(store), budget_(budget), out_(out), stop_(std::move(stop)) {
-  while (exchanges_.size() < stage.inputs.size())
+    : stage_(stage),
+      aggregate_(dynamic_cast<const TakesPartialRows*>(stage.op.get())),
+      store_(store),
+      budget_(budget),
+      out_(out),
+      stop_(std::move(stop)) {
+  while (exchanges_.size() < stage.inputs.size() + (aggregate_ ? 1 : 0))
     exchanges_.push_back(std::make_unique<state::Exchange>(stage.key.columns, budget));
 }
 
 PartitionedStage::~PartitionedStage() = default;
+
+SinkPtr PartitionedStage::Input(size_t input, size_t part) {
+  SinkPtr rows = exchanges_[input]->Writer(part);
+  if (!aggregate_) return rows;
+  return aggregate_->BeforeExchange(std::move(rows), exchanges_.back()->Writer(part));
+}
 
 std::unique_ptr<PartitionedStage::Instance> PartitionedStage::TakeInstance() {
   const std::lock_guard lock(mutex_);
@@ -34,6 +45,7 @@ std::unique_ptr<PartitionedStage::Instance> PartitionedStage::TakeInstance() {
     types.resize(types.size() - stage_.key.columns);
     instance->inputs.emplace_back(std::move(types));
   }
+  if (aggregate_) instance->inputs.emplace_back(TakesPartialRows::Types());
   return instance;
 }
 

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "dataflow/operators/stateless.h"
+#include "dataflow/operators/stateful/partial_aggregation.h"
 #include "dataflow/plan/stream_plan.h"
 #include "state/exchange.h"
 #include "state/spool.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 
@@ -17,7 +18,7 @@ class PartitionedStage {
   ~PartitionedStage();
 
   /// Takes a part of one input. Threads may write parts at once.
-  SinkPtr Input(size_t input, size_t part) { return exchanges_[input]->Writer(part); }
+  SinkPtr Input(size_t input, size_t part);
   /// Works off the rows so far if the operator allows it, which bounds the room that they take.
   void EndRound();
   /// Works off the rest, and advances the operator.
@@ -30,6 +31,8 @@ class PartitionedStage {
   std::unique_ptr<Instance> TakeInstance();
 
   const StreamPlan::Stage& stage_;
+  /// The operator, if it is such; the last exchange then has its partial rows.
+  const TakesPartialRows* aggregate_;
   state::Store& store_;
   state::Budget& budget_;
   state::Spool& out_;

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/clock.h"
-#include "base/error.h"
 #include "dataflow/checkpoint/conversion.h"
 #include "dataflow/checkpoint/matching.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 
@@ -23,6 +23,8 @@ ResidentPlan::ResidentPlan(const StreamSetup& setup, StreamState start)
   }
 }
 
+ResidentPlan::~ResidentPlan() = default;
+
 bool ResidentPlan::IsBehindWatermark() const {
   return plan.needs_watermark && state.watermark_millis > state.last_watermark_millis;
 }
@@ -35,17 +37,12 @@ bool ResidentPlan::HasTimerBy(int64_t millis) const {
 
 void ResidentPlan::Restore() {
   for (size_t i = stores_.size(); i < plan.stages.size(); ++i) {
-    try {
-      const StreamPlan::Stage& stage = plan.stages[i];
-      state::Journal::Setup journal{setup_.engine, StateFolder(setup_.folder, i),
-                                    state.operators[i].files, state.epoch};
-      stage.op->store =
-          &stores_.emplace_back(std::move(journal), setup_.budget, stage.key.is_tagged).whole();
-    } catch (Error& error) {
-      if (!error.Is(storage::kStorageError))
-        error.Hint("restore the file, or start the flow afresh");
-      throw error.Within("the stored state");
-    }
+    const StreamPlan::Stage& stage = plan.stages[i];
+    state::Journal::Setup journal{setup_.engine, StateFolder(setup_.folder, i),
+                                  state.operators[i].files, state.epoch};
+    stores_.push_back(
+        std::make_unique<state::Store>(std::move(journal), setup_.budget, stage.key.is_tagged));
+    stage.op->store = &stores_.back()->whole();
   }
 }
 
@@ -65,7 +62,14 @@ std::vector<int64_t> ResidentPlan::WatermarksAt(int64_t millis) const {
 }
 
 void ResidentPlan::Start(int64_t query_time_micros, bool real_time) {
+  const bool is_first = stores_.empty();
   Restore();
+  for (const auto& store : stores_) {
+    // Most updates have one epoch, unless a move of the watermark brings a second.
+    store->SetKeepsGroups(!is_first || plan.needs_watermark);
+    // A row in real time is not to wait for a file.
+    if (real_time && is_first) store->Load();
+  }
   const std::vector<int64_t> late = WatermarksAt(state.last_watermark_millis);
   const std::vector<int64_t> now = WatermarksAt(state.watermark_millis);
   for (size_t i = 0; i < plan.stages.size(); ++i) {
@@ -87,8 +91,8 @@ void ResidentPlan::MoveWatermark() {
 void ResidentPlan::WriteAhead(const std::function<void()>& pause) {
   for (size_t i = 0; i < stores_.size(); ++i) {
     int64_t& updated = plan.stages[i].op->counts.updated;
-    updated = std::max(updated, stores_[i].changed());
-    stores_[i].WriteAhead(pause);
+    updated = std::max(updated, stores_[i]->changed());
+    stores_[i]->WriteAhead(pause);
   }
 }
 
@@ -99,10 +103,10 @@ std::function<void()> ResidentPlan::Save(EpochReport& report, bool gradually) {
   std::vector<std::function<void()>> writes;
   for (size_t i = 0; i < stores_.size(); ++i) {
     KeyedOperator& op = *plan.stages[i].op;
-    state::Store& store = stores_[i];
+    state::Store& store = *stores_[i];
     KeyedOperator::Counts counts = std::exchange(op.counts, {});
     counts.updated = std::max(counts.updated, store.changed());
-    report.operators.push_back({plan.stages[i].name, counts, store.size(), store.memory_bytes()});
+    report.operators.push_back({plan.stages[i].name, counts, store.size(), store.peak_bytes()});
     state.operators[i].first_timer_millis = op.HasTimers() ? op.store->earliest() : state::kNever;
     state::Saved saved = store.Save(gradually);
     state.operators[i].files = std::move(saved.files);

@@ -3,6 +3,11 @@
 #include "dataflow/checkpoint/stream_state.h"
 #include "dataflow/operators/joins/lookup_join.h"
 #include "dataflow/runtime/report.h"
+#include "state/budget.h"
+
+namespace headrace::state {
+class Store;
+}  // namespace headrace::state
 
 namespace headrace::dataflow {
 
@@ -28,6 +33,7 @@ class ResidentPlan {
  public:
   /// It reads no state before Start.
   ResidentPlan(const StreamSetup& setup, StreamState start);
+  ~ResidentPlan();
 
   /// Whether an epoch without input would have work to do.
   bool IsBehindWatermark() const;
@@ -39,7 +45,7 @@ class ResidentPlan {
   void MoveWatermark();
 
   /// After Start.
-  state::Store& StoreOf(size_t stage) { return stores_[stage]; }
+  state::Store& StoreOf(size_t stage) { return *stores_[stage]; }
 
   /// As Store::WriteAhead, for a gradual Save.
   void WriteAhead(const std::function<void()>& pause);
@@ -58,7 +64,7 @@ class ResidentPlan {
   void Restore();
 
   const StreamSetup& setup_;
-  std::deque<state::Store> stores_;
+  std::vector<std::unique_ptr<state::Store>> stores_;
 };
 
 }  // namespace headrace::dataflow

@@ -1,5 +1,7 @@
 #include "dataflow/runtime/stage_input.h"
 
+#include "state/store.h"
+
 namespace headrace::dataflow {
 
 SinkPtr InlineInput(const StreamPlan::Stage& stage, size_t input, kernel::BatchSink& out) {

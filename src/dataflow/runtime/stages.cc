@@ -8,6 +8,7 @@
 #include "dataflow/runtime/fan_out.h"
 #include "dataflow/runtime/partitioned_stage.h"
 #include "dataflow/runtime/stage_input.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -22,7 +23,9 @@ const Counted* SoleSlice(const kernel::Rel& rel, const kernel::RunContext& conte
                                        : dynamic_cast<const Counted*>(found->second.get());
 }
 
-bool IsLarge(const StreamSetup& setup, ResidentPlan& resident, const kernel::RunContext& context) {
+/// About how many rows and entries the epoch has to work on.
+int64_t EstimateWork(const StreamSetup& setup, ResidentPlan& resident,
+                     const kernel::RunContext& context) {
   int64_t work = 0;
   for (const StreamInput& input : setup.inputs)
     work += context.tables.at(input.source)->EstimateRows();
@@ -30,10 +33,20 @@ bool IsLarge(const StreamSetup& setup, ResidentPlan& resident, const kernel::Run
     const StreamPlan::Stage& stage = resident.plan.stages[i];
     const Clocks& clocks = stage.op->clocks;
     const int64_t time = stage.op->HasTimers() ? clocks.now_micros / 1000 : clocks.watermark_millis;
-    const state::Store& store = resident.StoreOf(i);
+    state::Store& store = resident.StoreOf(i);
     work += stage.output->is_stream() ? store.EstimateDue(time) : store.size();
   }
-  return work >= state::kExchangedRowsMin;
+  return work;
+}
+
+/// Whether memory has room for the key groups that have not been read. Only an exchange, which
+/// takes a group at a time, can do without.
+bool StateFits(const state::Budget& budget, ResidentPlan& resident) {
+  int64_t unloaded_bytes = 0;
+  for (size_t i = 0; i < resident.plan.stages.size(); ++i)
+    unloaded_bytes += resident.StoreOf(i).unloaded_bytes();
+  // A small store is not to pay for a large one.
+  return unloaded_bytes <= std::max(budget.bytes_max - budget.bytes, budget.bytes_max / 16);
 }
 
 /// One epoch of a stage: on all cores, or on the calling thread and then straight into `out`.
@@ -140,7 +153,8 @@ bool RunStages(const StreamSetup& setup, ResidentPlan& resident, kernel::RunCont
   const std::vector<StreamPlan::Stage>& stages = resident.plan.stages;
   if (stages.empty()) return false;
   const StopScope scope(context.stop);
-  const bool is_large = IsLarge(setup, resident, context);
+  const int64_t work = EstimateWork(setup, resident, context);
+  const bool is_large = work >= state::kExchangedRowsMin || !StateFits(setup.budget, resident);
   const auto rest = is_large ? std::nullopt : ChainsOf(*resident.plan.root, context);
   const bool is_direct =
       rest && rest->size() == 1 && rest->front().source == stages.back().output.get();
@@ -148,6 +162,8 @@ bool RunStages(const StreamSetup& setup, ResidentPlan& resident, kernel::RunCont
   std::deque<StageRun> runs;
   for (const StreamPlan::Stage& stage : stages) {
     state::Store& store = resident.StoreOf(runs.size());
+    // So many rows touch most groups, which all cores read sooner than one.
+    if (!is_large && std::cmp_greater_equal(work, state::kKeyGroups)) store.Load();
     StageRun& run = runs.emplace_back(stage);
     if (is_direct && &stage == &stages.back()) {
       auto fan = std::make_unique<FanOut>(*stage.output);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "dataflow/operators/joins/pairing.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 namespace {

@@ -1,5 +1,7 @@
 #include "dataflow/operators/stateful/accumulator.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "dataflow/operators/plans.h"
 #include "dataflow/operators/stage_logic.h"
@@ -79,6 +81,11 @@ Accumulators::Accumulators(std::span<const kernel::ExprPtr> aggregates, size_t f
   }
   for (const Part& part : parts_) part.accumulator->place.segments_offset = empty_.size();
   empty_.append(segments_ * kSegmentHeadBytes, '\0');
+}
+
+bool Accumulators::DependOnOrder() const {
+  return std::ranges::any_of(parts_,
+                             [](const Part& part) { return part.accumulator->DependsOnOrder(); });
 }
 
 void Accumulators::Add(const kernel::Batch& batch, std::span<const Accumulator::Row> rows) {

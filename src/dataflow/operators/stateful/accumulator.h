@@ -32,6 +32,8 @@ class Accumulator {
   /// It starts out as zeros.
   virtual size_t FixedBytes() const { return 0; }
   virtual bool HasSegment() const { return false; }
+  /// Whether the order of the rows decides the result, beyond the rounding of floating point.
+  virtual bool DependsOnOrder() const { return HasSegment(); }
 
   virtual void Add(std::span<const kernel::ColumnView> args, std::span<const Row> rows) const = 0;
   /// As if the rows of `later` had been added to `group`.
@@ -67,6 +69,8 @@ class Accumulators {
 
   /// The state of a group of no rows.
   const std::string& empty() const { return empty_; }
+
+  bool DependOnOrder() const;
 
   void Add(const kernel::Batch& batch, std::span<const Accumulator::Row> rows);
   void Merge(std::string& group, std::string_view later) const;

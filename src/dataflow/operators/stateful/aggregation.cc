@@ -4,7 +4,8 @@
 #include <unordered_set>
 
 #include "dataflow/operators/plans.h"
-#include "dataflow/operators/stateful/accumulator.h"
+#include "dataflow/operators/stateful/partial_aggregation.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 namespace {
@@ -13,14 +14,20 @@ using kernel::Batch;
 using state::Entry;
 
 /// Its input is the time, the arguments of the aggregates, then the keys.
-class Aggregator final : public KeyedOperator {
+class Aggregator final : public KeyedOperator, public TakesPartialRows {
  public:
   Aggregator(size_t keys, Accumulators accumulators, OutputMode mode, std::vector<DataType> types)
       : keys_(keys), accumulators_(std::move(accumulators)), mode_(mode), out_(std::move(types)) {}
 
   bool RemembersRows() const override { return mode_ == OutputMode::kUpdate; }
 
-  void Push(size_t, Batch& batch, state::KeyList& keys, kernel::BatchSink& out) override {
+  SinkPtr BeforeExchange(SinkPtr rows, SinkPtr partial_rows) const override {
+    if (accumulators_.DependOnOrder()) return rows;
+    return PartialAggregation(accumulators_, keys_, clocks.late_millis, std::move(rows),
+                              std::move(partial_rows));
+  }
+
+  void Push(size_t input, Batch& batch, state::KeyList& keys, kernel::BatchSink& out) override {
     const kernel::ColumnView times = batch.View(0);
     rows_.clear();
     entries_.clear();
@@ -30,7 +37,7 @@ class Aggregator final : public KeyedOperator {
       rows_.push_back({row, &entry.value});
       entries_.push_back(&entry);
     }
-    accumulators_.Add(batch, rows_);
+    input == kInput ? Merge(batch.View(1)) : accumulators_.Add(batch, rows_);
     for (Entry* entry : entries_) store->Changed(*entry, entry->due());
     if (mode_ != OutputMode::kUpdate) return;
     for (const Entry* entry : entries_) NoteChange(entry->key());
@@ -57,6 +64,11 @@ class Aggregator final : public KeyedOperator {
   void Begin(Entry& group, int64_t due) {
     group.value = accumulators_.empty();
     store->Changed(group, due);
+  }
+
+  void Merge(const kernel::ColumnView& partial_groups) {
+    for (const auto [row, group] : rows_)
+      accumulators_.Merge(*group, partial_groups.Get<std::string_view>(row));
   }
 
   void NoteChange(std::string_view key) {

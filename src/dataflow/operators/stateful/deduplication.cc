@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "dataflow/operators/plans.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 namespace {

@@ -6,8 +6,14 @@
 
 #include "kernel/query.h"
 #include "state/cells.h"
-#include "state/store.h"
+#include "state/entry.h"
+#include "state/key_list.h"
 #include "types/calendar.h"
+
+namespace headrace::state {
+struct Record;
+class StoreView;
+}  // namespace headrace::state
 
 namespace headrace::dataflow {
 
@@ -84,9 +90,7 @@ class KeyedOperator {
 
   /// `entry`'s value, with each group or row in it as `change` makes it.
   using Reshape = std::function<std::string(size_t input, std::string_view parts)>;
-  virtual std::string Reshaped(const state::Record& entry, const Reshape& change) const {
-    return change(0, *entry.value);
-  }
+  virtual std::string Reshaped(const state::Record& entry, const Reshape& change) const;
 
   state::StoreView* store = nullptr;
   Clocks clocks;
@@ -107,10 +111,7 @@ class KeyedOperator {
     }
     return kept;
   }
-  void Evict(state::Entry& entry) {
-    ++counts.removed;
-    store->Erase(entry);
-  }
+  void Evict(state::Entry& entry);
 };
 
 using OperatorFactory = std::function<std::unique_ptr<KeyedOperator>()>;

@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "dataflow/operators/plans.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 namespace {

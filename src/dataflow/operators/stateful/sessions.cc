@@ -4,6 +4,7 @@
 #include "dataflow/operators/plans.h"
 #include "dataflow/operators/stateful/accumulator.h"
 #include "dataflow/operators/stateful/aggregation.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 namespace {

@@ -1,5 +1,5 @@
+#include <bit>
 #include <cmath>
-#include <unordered_set>
 
 #include "base/error.h"
 #include "dataflow/operators/stateful/accumulator.h"
@@ -32,6 +32,7 @@ class Segmented : public Accumulator {
   void Append(std::string& group, std::string_view bytes) const {
     Put(group, Get(group).size(), bytes);
   }
+  void Shorten(std::string& group, size_t size) const { Put(group, size, ""); }
 
  private:
   size_t Locate(std::string_view group) const {
@@ -109,6 +110,8 @@ class Best final : public Segmented {
  public:
   Best(bool greatest, size_t order_argument) : greatest_(greatest), order_(order_argument) {}
 
+  bool DependsOnOrder() const override { return order_ != 0; }
+
   void Add(std::span<const ColumnView> args, std::span<const Row> rows) const override {
     std::string order, both;
     for (const auto [row, group] : rows) {
@@ -164,33 +167,54 @@ class List final : public Segmented {
     Extend(group, Get(later));
   }
   void Write(std::string_view group, ColumnWriter& out, size_t row) const override {
-    const std::vector<std::string_view> cells = Cells(group);
-    if (counts_) return out.Set<int64_t>(row, std::ssize(cells));
-    if (cells.empty()) return out.SetNull(row);
-    size_t element = out.AddElements(cells.size());
-    out.Set(row, kernel::ListEntry{element, cells.size()});
-    for (const std::string_view cell : cells) WriteCell(cell, out.child(0), element++);
+    const std::string_view items = Get(group);
+    const std::vector<uint32_t> starts = Starts(items);
+    if (counts_) return out.Set<int64_t>(row, std::ssize(starts));
+    if (starts.empty()) return out.SetNull(row);
+    size_t element = out.AddElements(starts.size());
+    out.Set(row, kernel::ListEntry{element, starts.size()});
+    for (const uint32_t start : starts) WriteCell(CellAt(items, start), out.child(0), element++);
   }
 
  private:
-  std::vector<std::string_view> Cells(std::string_view group) const {
-    std::vector<std::string_view> cells;
-    std::unordered_set<std::string_view> seen;
-    for (std::string_view left = Get(group); !left.empty();) {
-      const std::string_view cell = state::TakeSized(left);
-      if (!distinct_ || seen.insert(cell).second) cells.push_back(cell);
-    }
-    return cells;
+  static std::string_view CellAt(std::string_view items, size_t start) {
+    items.remove_prefix(start);
+    return state::TakeSized(items);
+  }
+
+  /// Where the items that count start. A group may have millions, so each takes only a few bytes.
+  std::vector<uint32_t> Starts(std::string_view items) const {
+    std::vector<uint32_t> starts;
+    for (size_t at = 0; at < items.size(); at += sizeof(uint32_t) + CellAt(items, at).size())
+      starts.push_back(at);
+    if (!distinct_) return starts;
+    constexpr uint32_t kFree = UINT32_MAX;
+    std::vector<uint32_t> seen(std::bit_ceil(2 * starts.size()), kFree);
+    std::erase_if(starts, [&](uint32_t start) {
+      const std::string_view cell = CellAt(items, start);
+      for (size_t slot = std::hash<std::string_view>()(cell);; ++slot) {
+        uint32_t& held = seen[slot & (seen.size() - 1)];
+        if (held == kFree) return held = start, false;
+        if (CellAt(items, held) == cell) return true;
+      }
+    });
+    return starts;
   }
 
   void Extend(std::string& group, std::string_view items) const {
     Append(group, items);
     const size_t settled = LoadFixed<uint32_t>(&group[place.offset]);
-    if (!distinct_ || Get(group).size() < 2 * settled + 256) return;
-    std::string once;
-    for (const std::string_view cell : Cells(group)) state::AppendSized(cell, once);
-    Set(group, once);
-    StoreFixed<uint32_t>(once.size(), &group[place.offset]);
+    const std::string_view all = Get(group);
+    if (!distinct_ || all.size() < 2 * settled + 256) return;
+    char* const front = &group[all.data() - group.data()];
+    size_t size = 0;
+    for (const uint32_t start : Starts(all)) {
+      const size_t bytes = sizeof(uint32_t) + CellAt(all, start).size();
+      std::memmove(front + size, front + start, bytes);
+      size += bytes;
+    }
+    Shorten(group, size);
+    StoreFixed<uint32_t>(size, &group[place.offset]);
   }
 
   bool distinct_;
