@@ -10,6 +10,7 @@
 #include <mutex>
 
 #include "base/cancel.h"
+#include "base/scheduler.h"
 
 namespace headrace {
 namespace {
@@ -40,6 +41,7 @@ MemoryReservation::MemoryReservation(int64_t bytes, const std::stop_token& stop)
     : bytes_(bytes < KernelMemoryBudget() / kSmallShare ? 0
                                                         : std::min(bytes, KernelMemoryBudget())) {
   if (bytes_ == 0) return;
+  const BlockingScope blocked;
   std::unique_lock lock(mutex);
   waiting.push_back(this);
   const bool fits = changed.wait(lock, stop, [&] {

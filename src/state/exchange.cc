@@ -71,6 +71,12 @@ std::unique_ptr<kernel::BatchSink> Exchange::Writer(size_t part) {
   return std::make_unique<PartWriter>(*this, part);
 }
 
+int64_t Exchange::BytesOf(size_t group) const {
+  size_t bytes = 0;
+  for (const auto& [part, block] : blocks_) bytes += block.starts[group + 1] - block.starts[group];
+  return static_cast<int64_t>(bytes);
+}
+
 void Exchange::Read(size_t group, RowBuilder& rows, KeyList& keys, const Take& take) const {
   std::string scratch;
   keys.Clear();

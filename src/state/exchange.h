@@ -25,6 +25,8 @@ class Exchange {
   std::unique_ptr<kernel::BatchSink> Writer(size_t part);
 
   int64_t rows() const { return rows_; }
+  /// Once all writers have finished.
+  int64_t BytesOf(size_t group) const;
 
   /// Once all writers have finished; threads may then call it at once. All but the last batch are
   /// full, however the rows came. `rows` and `keys` are the caller's buffers.

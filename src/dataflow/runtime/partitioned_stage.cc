@@ -1,6 +1,7 @@
 #include "dataflow/runtime/partitioned_stage.h"
 
 #include "base/cancel.h"
+#include "base/memory_budget.h"
 
 namespace headrace::dataflow {
 
@@ -53,9 +54,20 @@ void PartitionedStage::EndRound() {
   if (!stage_.op->RemembersRows()) Drain(/*is_final=*/false);
 }
 
+int64_t PartitionedStage::WorkingBytes(size_t group) const {
+  // Such an operator may wait for a function of the user's, and must hold up no one meanwhile.
+  if (stage_.op->RemembersRows()) return 0;
+  // The rows of a hot key may all stay in one entry, which is copied as it grows and is saved.
+  constexpr int64_t kCopies = 3;
+  int64_t bytes = 0;
+  for (const auto& exchange : exchanges_) bytes += exchange->BytesOf(group);
+  return kCopies * bytes;
+}
+
 void PartitionedStage::Drain(bool is_final) {
   const size_t first_part = rounds_++ * state::kKeyGroups;
   store_.ForEachGroup(is_final, [&](size_t group, state::StoreView& view) {
+    const MemoryReservation memory(WorkingBytes(group), stop_);
     std::unique_ptr<Instance> instance = TakeInstance();
     KeyedOperator& op = *instance->op;
     op.store = &view;

@@ -27,6 +27,8 @@ class PartitionedStage {
  private:
   struct Instance;
 
+  /// What the work on a group may take beyond the budget of the state.
+  int64_t WorkingBytes(size_t group) const;
   void Drain(bool is_final);
   std::unique_ptr<Instance> TakeInstance();
 

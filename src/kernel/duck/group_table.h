@@ -15,6 +15,8 @@ class GroupTable {
   GroupTable(duckdb::ClientContext& context, const duckdb::PhysicalHashAggregate& aggregate);
 
   void Add(duckdb::DataChunk& input);
+  /// Takes over the groups of `other`. Not for aggregates with DISTINCT.
+  void Merge(GroupTable& other) { table_->Combine(*other.table_); }
   /// After the last Add. Returns false once it has given all groups. `out` refers to the table.
   bool Next(duckdb::DataChunk& out);
 

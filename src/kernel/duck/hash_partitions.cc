@@ -11,22 +11,15 @@ constexpr size_t kSaltShift = 48;
 }  // namespace
 
 HashPartitions::HashPartitions(duckdb::ClientContext& context,
-                               const duckdb::vector<duckdb::LogicalType>& types,
-                               duckdb::vector<duckdb::idx_t> keys, size_t level)
-    : context_(context),
-      keys_(std::move(keys)),
-      shift_(kSaltShift - (level + 1) * std::countr_zero(kCount)) {
+                               const duckdb::vector<duckdb::LogicalType>& types, size_t level)
+    : context_(context), shift_(kSaltShift - (level + 1) * std::countr_zero(kCount)) {
   slice_.InitializeEmpty(types);
 }
 
-void HashPartitions::Append(duckdb::DataChunk& chunk) {
-  duckdb::Vector hashes(duckdb::LogicalType::HASH);
-  chunk.Hash(keys_, hashes);
-  hashes.Flatten(chunk.size());
-  const auto* hash = duckdb::FlatVector::GetData<duckdb::hash_t>(hashes);
+void HashPartitions::Append(duckdb::DataChunk& chunk, std::span<const duckdb::hash_t> hashes,
+                            std::span<const duckdb::sel_t> rows) {
   std::array<std::vector<duckdb::sel_t>, kCount> chosen;
-  for (duckdb::sel_t row = 0; row < chunk.size(); ++row)
-    chosen[(hash[row] >> shift_) % kCount].push_back(row);
+  for (const duckdb::sel_t row : rows) chosen[(hashes[row] >> shift_) % kCount].push_back(row);
   for (size_t i = 0; i < kCount; ++i) {
     if (chosen[i].empty()) continue;
     if (!rows_[i]) {

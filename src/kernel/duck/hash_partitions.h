@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 
 #include "duckdb.hpp"
 
@@ -16,15 +17,17 @@ class HashPartitions {
   using Rows = std::unique_ptr<duckdb::ColumnDataCollection>;
 
   HashPartitions(duckdb::ClientContext& context, const duckdb::vector<duckdb::LogicalType>& types,
-                 duckdb::vector<duckdb::idx_t> keys, size_t level);
+                 size_t level);
 
-  void Append(duckdb::DataChunk& chunk);
+  /// Takes those of its rows whose numbers are in `rows`. `hashes` has one for each row of the
+  /// chunk.
+  void Append(duckdb::DataChunk& chunk, std::span<const duckdb::hash_t> hashes,
+              std::span<const duckdb::sel_t> rows);
   /// Ends its use. A partition without rows is null.
   std::array<Rows, kCount> Take();
 
  private:
   duckdb::ClientContext& context_;
-  duckdb::vector<duckdb::idx_t> keys_;
   size_t shift_;
   duckdb::DataChunk slice_;
   std::array<Rows, kCount> rows_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <numeric>
 
 #include "base/memory_budget.h"
 #include "base/scheduler.h"
@@ -27,11 +28,40 @@ size_t PartitionBytesMax() {
   return std::max<size_t>(2 << 20, KernelMemoryBudget() / (8 * ThreadCount()));
 }
 
+/// Chooses some thousand keys whose rows are aggregated as they come, so that an input of few keys
+/// is never stored. The first hash to reach a slot has it for good, and so all threads agree.
+class ResidentKeys {
+ public:
+  bool Admit(duckdb::hash_t hash) {
+    std::atomic<duckdb::hash_t>& slot = slots_[hash % slots_.size()];
+    const duckdb::hash_t mark = hash | 1;
+    duckdb::hash_t held = slot;
+    return (held == 0 && slot.compare_exchange_strong(held, mark)) || held == mark;
+  }
+
+ private:
+  std::array<std::atomic<duckdb::hash_t>, 16 << 10> slots_;
+};
+
+bool Collects(const duckdb::BoundAggregateExpression* call) {
+  return call->function.name == "list";
+}
+
+/// Whether its state has a value of varying size, such as the greatest string.
+bool HoldsValue(const duckdb::BoundAggregateExpression* call) {
+  return call->function.name != "count" &&
+         std::ranges::any_of(call->children, [](const auto& argument) {
+           return !duckdb::TypeIsConstantSize(argument->return_type.InternalType());
+         });
+}
+
 class PartitionedAggregate final : public PhysicalOperator {
  public:
   PartitionedAggregate(duckdb::PhysicalPlan& plan, PhysicalHashAggregate& whole)
       : PhysicalOperator(plan, Kind::EXTENSION, whole.types, whole.estimated_cardinality),
-        whole_(whole) {
+        whole_(whole),
+        has_resident_keys_(whole.distinct_filter.empty() &&
+                           std::ranges::none_of(whole.grouped_aggregate_data.bindings, Collects)) {
     children.push_back(whole.children[0]);
   }
 
@@ -47,7 +77,10 @@ class PartitionedAggregate final : public PhysicalOperator {
     return duckdb::make_uniq<Input>();
   }
   unique_ptr<duckdb::LocalSinkState> GetLocalSinkState(ExecutionContext& context) const override {
-    return duckdb::make_uniq<ThreadInput>(NewPartitions(context.client, /*level=*/0));
+    auto own = duckdb::make_uniq<ThreadInput>();
+    own->partitions = NewPartitions(context.client, /*level=*/0);
+    if (has_resident_keys_) own->resident = std::make_unique<GroupTable>(context.client, whole_);
+    return own;
   }
   unique_ptr<duckdb::GlobalSourceState> GetGlobalSourceState(ClientContext&) const override {
     return duckdb::make_uniq<Output>();
@@ -59,15 +92,30 @@ class PartitionedAggregate final : public PhysicalOperator {
 
   duckdb::SinkResultType Sink(ExecutionContext&, DataChunk& chunk,
                               duckdb::OperatorSinkInput& input) const override {
-    input.local_state.Cast<ThreadInput>().partitions->Append(chunk);
+    auto& own = input.local_state.Cast<ThreadInput>();
+    ResidentKeys& keys = input.global_state.Cast<Input>().keys;
+    const std::vector<duckdb::hash_t> hashes = HashesOf(chunk);
+    std::vector<duckdb::sel_t> resident, others;
+    for (duckdb::sel_t row = 0; row < chunk.size(); ++row)
+      (own.resident && keys.Admit(hashes[row]) ? resident : others).push_back(row);
+    own.partitions->Append(chunk, hashes, others);
+    if (!resident.empty()) {
+      DataChunk rows;
+      rows.InitializeEmpty(chunk.GetTypes());
+      rows.Slice(chunk, duckdb::SelectionVector(resident.data()), resident.size());
+      own.resident->Add(rows);
+    }
     return duckdb::SinkResultType::NEED_MORE_INPUT;
   }
 
   duckdb::SinkCombineResultType Combine(ExecutionContext&,
                                         duckdb::OperatorSinkCombineInput& input) const override {
     auto& all = input.global_state.Cast<Input>();
+    auto& own = input.local_state.Cast<ThreadInput>();
     const std::lock_guard lock(all.mutex);
-    for (size_t i = 0; Rows& rows : input.local_state.Cast<ThreadInput>().partitions->Take()) {
+    if (all.resident) all.resident->Merge(*own.resident);
+    if (!all.resident) all.resident = std::move(own.resident);
+    for (size_t i = 0; Rows& rows : own.partitions->Take()) {
       Rows& shared = all.partitions[i++];
       if (rows && shared) shared->Combine(*rows);
       if (!shared) shared = std::move(rows);
@@ -83,8 +131,13 @@ class PartitionedAggregate final : public PhysicalOperator {
       own.table.reset();
       if (own.waiting.empty()) {
         const size_t next = input.global_state.Cast<Output>().next++;
-        if (next >= HashPartitions::kCount) return duckdb::SourceResultType::FINISHED;
-        own.waiting.push_back({std::move(sink_state->Cast<Input>().partitions[next]), 0});
+        if (next > HashPartitions::kCount) return duckdb::SourceResultType::FINISHED;
+        auto& all = sink_state->Cast<Input>();
+        if (next == HashPartitions::kCount) {
+          own.table = std::move(all.resident);
+          continue;
+        }
+        own.waiting.push_back({std::move(all.partitions[next]), 0});
       }
       TakePartition(context.client, own);
     }
@@ -95,10 +148,12 @@ class PartitionedAggregate final : public PhysicalOperator {
   struct Input final : duckdb::GlobalSinkState {
     std::mutex mutex;
     std::array<Rows, HashPartitions::kCount> partitions;
+    ResidentKeys keys;
+    std::unique_ptr<GroupTable> resident;
   };
   struct ThreadInput final : duckdb::LocalSinkState {
-    explicit ThreadInput(std::unique_ptr<HashPartitions> empty) : partitions(std::move(empty)) {}
     std::unique_ptr<HashPartitions> partitions;
+    std::unique_ptr<GroupTable> resident;
   };
   struct Output final : duckdb::GlobalSourceState {
     duckdb::idx_t MaxThreads() override { return HashPartitions::kCount; }
@@ -110,12 +165,20 @@ class PartitionedAggregate final : public PhysicalOperator {
   };
   struct ThreadOutput final : duckdb::LocalSourceState {
     std::vector<Partition> waiting;
-    std::optional<GroupTable> table;
+    std::unique_ptr<GroupTable> table;
   };
 
   std::unique_ptr<HashPartitions> NewPartitions(ClientContext& context, size_t level) const {
-    return std::make_unique<HashPartitions>(context, children[0].get().GetTypes(),
-                                            GroupTable::KeyColumns(whole_), level);
+    return std::make_unique<HashPartitions>(context, children[0].get().GetTypes(), level);
+  }
+
+  std::vector<duckdb::hash_t> HashesOf(DataChunk& chunk) const {
+    duckdb::vector<duckdb::idx_t> keys = GroupTable::KeyColumns(whole_);
+    duckdb::Vector hashes(duckdb::LogicalType::HASH);
+    chunk.Hash(keys, hashes);
+    hashes.Flatten(chunk.size());
+    const auto* first = duckdb::FlatVector::GetData<duckdb::hash_t>(hashes);
+    return {first, first + chunk.size()};
   }
 
   /// Aggregates the last of those that wait, or divides it if it is too large.
@@ -130,10 +193,16 @@ class PartitionedAggregate final : public PhysicalOperator {
       }
     };
     const size_t level = partition.level + 1;
-    if (level >= HashPartitions::kLevels || partition.rows->SizeInBytes() <= PartitionBytesMax())
-      return scan(std::bind_front(&GroupTable::Add, &own.table.emplace(context, whole_)));
+    if (level >= HashPartitions::kLevels || partition.rows->SizeInBytes() <= PartitionBytesMax()) {
+      own.table = std::make_unique<GroupTable>(context, whole_);
+      return scan([&](DataChunk& chunk) { own.table->Add(chunk); });
+    }
     const auto parts = NewPartitions(context, level);
-    scan(std::bind_front(&HashPartitions::Append, parts.get()));
+    scan([&](DataChunk& chunk) {
+      std::vector<duckdb::sel_t> all(chunk.size());
+      std::iota(all.begin(), all.end(), 0);
+      parts->Append(chunk, HashesOf(chunk), all);
+    });
     for (Rows& rows : parts->Take()) {
       // Rows that all stay together are most likely of one key.
       const bool is_whole = rows && rows->Count() == partition.rows->Count();
@@ -142,6 +211,7 @@ class PartitionedAggregate final : public PhysicalOperator {
   }
 
   const PhysicalHashAggregate& whole_;
+  bool has_resident_keys_;
 };
 
 /// A generous guess: DuckDB's own assumes that filters drop most rows, and generators add none.
@@ -153,13 +223,14 @@ double RowsAtMost(const PhysicalOperator& op) {
 }
 
 bool MayOutgrowMemory(const PhysicalHashAggregate& aggregate) {
-  constexpr double kRowBytes = 1024;
   const duckdb::GroupedAggregateData& data = aggregate.grouped_aggregate_data;
-  const auto grows = [](const auto* call) { return call->function.name == "list"; };
+  const double row_bytes = std::ranges::any_of(data.bindings, Collects)     ? 1024
+                           : std::ranges::any_of(data.bindings, HoldsValue) ? 256
+                                                                            : 0;
   return aggregate.grouping_sets.size() == 1 && !data.groups.empty() &&
          aggregate.grouping_sets[0].size() == data.groups.size() &&
-         data.grouping_functions.empty() && std::ranges::any_of(data.bindings, grows) &&
-         RowsAtMost(aggregate) * kRowBytes > static_cast<double>(KernelMemoryBudget());
+         data.grouping_functions.empty() &&
+         RowsAtMost(aggregate) * row_bytes > static_cast<double>(KernelMemoryBudget());
 }
 
 PhysicalOperator& Rewritten(duckdb::PhysicalPlan& plan, PhysicalOperator& op) {
