@@ -1,6 +1,7 @@
 #include "kernel/batch.h"
 
 #include "kernel/duck/types.h"
+#include "kernel/duck/wide_rows.h"
 
 namespace headrace::kernel {
 namespace {
@@ -15,8 +16,7 @@ duckdb::SelectionVector SelectionOf(std::span<const uint32_t> rows) {
 
 Batch::Batch(std::vector<DataType> types)
     : types_(std::move(types)), chunk_(std::make_unique<duckdb::DataChunk>()) {
-  if (types_.empty()) return;
-  chunk_->Initialize(duckdb::Allocator::DefaultAllocator(), duck::LayoutsOf(types_));
+  duck::InitializeChunk(*chunk_, duck::LayoutsOf(types_));
 }
 
 Batch::Batch(Batch&&) noexcept = default;

@@ -12,6 +12,7 @@
 #include "kernel/duck/list_readers.h"
 #include "kernel/duck/parquet_repairs.h"
 #include "kernel/duck/parquet_types.h"
+#include "kernel/duck/wide_rows.h"
 #include "kernel/parquet/hadoop_lz4.h"
 #include "kernel/stored_variants.h"
 
@@ -170,7 +171,7 @@ class ParquetFile::Reader final : public BatchReader {
       types.push_back(reader_->root_schema->children[column].type);
     }
     stored_.Destroy();
-    if (!types.empty()) stored_.Initialize(duckdb::Allocator::DefaultAllocator(), types);
+    duck::InitializeChunk(stored_, types);
     duckdb::vector<duckdb::idx_t> groups;
     // DuckDB takes an empty row group for the end of the file.
     for (size_t group = first_; group < end_; ++group) {

@@ -1,5 +1,7 @@
 #include "kernel/duck/wide_rows.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <mutex>
 
@@ -36,6 +38,27 @@ size_t PlanBytes(const duckdb::PhysicalOperator& op) {
   return bytes;
 }
 
+/// Memory from the heap has mostly been touched before, and so counts in full.
+duckdb::Allocator& PageAllocator() {
+  using duckdb::data_ptr_t, duckdb::idx_t, duckdb::PrivateAllocatorData;
+  constexpr auto kAllocate = [](PrivateAllocatorData*, idx_t size) {
+    void* pages = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    return static_cast<data_ptr_t>(pages);
+  };
+  constexpr auto kFree = [](PrivateAllocatorData*, data_ptr_t pages, idx_t size) {
+    ::munmap(pages, size);
+  };
+  constexpr auto kResize = [](PrivateAllocatorData*, data_ptr_t pages, idx_t before, idx_t size) {
+    void* moved = ::mremap(pages, before, size, MREMAP_MAYMOVE);
+    if (moved == MAP_FAILED) throw std::bad_alloc();
+    return static_cast<data_ptr_t>(moved);
+  };
+  // Batches may outlive `main`.
+  static auto* const allocator = new duckdb::Allocator(kAllocate, kFree, kResize, nullptr);
+  return *allocator;
+}
+
 std::mutex mutex;
 size_t allowed_bytes = 0;
 size_t own_limit_bytes = 0;
@@ -43,6 +66,14 @@ size_t own_limit_bytes = 0;
 duckdb::BufferManager& Buffers() { return Database().instance->GetBufferManager(); }
 
 }  // namespace
+
+void InitializeChunk(duckdb::DataChunk& chunk, const duckdb::vector<duckdb::LogicalType>& types) {
+  if (types.empty()) return;
+  // Mapping pages is slower than the heap, and so is only for batches that the budget feels.
+  const bool is_wide =
+      std::cmp_greater(BatchBytes(types), std::max<int64_t>(16 << 20, MemoryBudget() / 32));
+  chunk.Initialize(is_wide ? PageAllocator() : duckdb::Allocator::DefaultAllocator(), types);
+}
 
 size_t ScanThreadsMax(const duckdb::vector<duckdb::LogicalType>& types) {
   // A thread's reader and writer hold pages and dictionaries of each column besides.

@@ -6,6 +6,9 @@
 // megabytes.
 namespace headrace::kernel::duck {
 
+/// Gives `chunk` room for a batch. A wide one takes memory only where it is written to.
+void InitializeChunk(duckdb::DataChunk& chunk, const duckdb::vector<duckdb::LogicalType>& types);
+
 /// How many threads may read rows of these types at once within the memory budget.
 size_t ScanThreadsMax(const duckdb::vector<duckdb::LogicalType>& types);
 
