@@ -7,13 +7,16 @@
 namespace headrace::incremental {
 namespace {
 
-uint64_t PrefixOf(const kernel::ColumnView& column, size_t row) {
+bool IsText(const DataType& type) { return type.Is(TypeId::kString) || type.Is(TypeId::kBinary); }
+
+/// A text's first `skipped` bytes are left out.
+uint64_t PrefixOf(const kernel::ColumnView& column, size_t row, size_t skipped) {
   if (column.IsNull(row)) return 0;
   if (column.type().IsIntegral())
     return static_cast<uint64_t>(formats::WholeAt(column, row)) ^ uint64_t { 1 } << 63;
-  if (!column.type().Is(TypeId::kString) && !column.type().Is(TypeId::kBinary)) return 0;
+  if (!IsText(column.type())) return 0;
   char bytes[sizeof(uint64_t)] = {};
-  column.Get<std::string_view>(row).copy(bytes, sizeof bytes);
+  column.Get<std::string_view>(row).copy(bytes, sizeof bytes, skipped);
   return __builtin_bswap64(state::LoadFixed<uint64_t>(bytes));
 }
 
@@ -34,8 +37,14 @@ void RowsByKey::Add(const kernel::Batch& batch, const state::KeyList& keys) {
   const auto number = static_cast<uint32_t>(parts_.size());
   Part& part = parts_.emplace_back(batch.Clone(), keys);
   for (size_t i = 0; i < batch.columns(); ++i) part.columns.push_back(part.batch.View(i));
-  for (uint32_t row = 0; row < keys.size(); ++row)
-    places_.push_back({PrefixOf(part.columns[0], row), keys.hash(row), number, row});
+  const kernel::ColumnView& first = part.columns[0];
+  const bool is_text = IsText(first.type());
+  for (uint32_t row = 0; row < keys.size(); ++row) {
+    places_.push_back({0, keys.hash(row), number, row});
+    if (!is_text || first.IsNull(row)) continue;
+    const auto text = first.Get<std::string_view>(row), start = common_start_.value_or(text);
+    common_start_ = {start.begin(), std::ranges::mismatch(start, text).in1};
+  }
 }
 
 std::string_view RowsByKey::KeyOf(const Place& place) const {
@@ -43,6 +52,8 @@ std::string_view RowsByKey::KeyOf(const Place& place) const {
 }
 
 void RowsByKey::ForEachKey(const std::function<void(std::span<const Row>)>& visit) {
+  for (Place& at : places_)
+    at.prefix = PrefixOf(parts_[at.part].columns[0], at.row, common_start_.value_or("").size());
   std::ranges::sort(places_, {}, [](const Place& at) { return std::pair(at.prefix, at.hash); });
   ForEachRun(
       std::span(places_), [](const Place& a, const Place& b) { return a.prefix == b.prefix; },

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <optional>
 
 #include "state/key_list.h"
 
@@ -44,6 +45,8 @@ class RowsByKey {
   size_t key_columns_;
   std::deque<Part> parts_;
   std::vector<Place> places_;
+  /// What all keys start with, if their first column is text, as "customer-".
+  std::optional<std::string_view> common_start_;
   std::vector<Row> rows_;
 };
 
