@@ -13,7 +13,7 @@ start = time.perf_counter()
 quiet = [(os.POSIX_SPAWN_DUP2, 2, 1)]
 child = os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ, file_actions=quiet)
 _, status, usage = os.wait4(child, 0)
-print(time.perf_counter() - start, usage.ru_maxrss)
+print(time.perf_counter() - start, usage.ru_maxrss, usage.ru_utime + usage.ru_stime)
 sys.exit(status != 0)
 """
 
@@ -23,6 +23,7 @@ class Cost:
     seconds: float
     peak_mb: float = 0
     """Of the process itself, or of the largest child that it waited for."""
+    processor_seconds: float = 0
 
 
 def measure(*command: str | Path) -> Cost:
@@ -35,8 +36,8 @@ def measure(*command: str | Path) -> Cost:
     )
     if result.returncode:
         raise SystemExit(f"{command[0]} failed:\n{result.stderr[-4000:]}")
-    seconds, peak_kb = result.stdout.split()
-    return Cost(float(seconds), int(peak_kb) / 1024)
+    seconds, peak_kb, processor_seconds = result.stdout.split()
+    return Cost(float(seconds), int(peak_kb) / 1024, float(processor_seconds))
 
 
 def median_seconds(costs: Sequence[Cost]) -> float:

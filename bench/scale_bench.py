@@ -1,5 +1,6 @@
 """How time and memory grow with the tables, the rows and the threads."""
 
+import statistics
 from collections.abc import Callable
 from pathlib import Path
 
@@ -94,6 +95,16 @@ def tenfold(programs: Programs) -> bool:
     return met & target(f"the medallion on two threads, 1.7 times one: {times:.2f}", times >= 1.7)
 
 
+def serial_share(on_two_threads: Cost) -> float:
+    """Of the work, on two idle cores. The time for which one of them waits counts as serial."""
+    idle = 2 * on_two_threads.seconds - on_two_threads.processor_seconds
+    return min(max(idle / on_two_threads.processor_seconds, 0), 1)
+
+
+def amdahl_speedup(share: float, core_count: int) -> float:
+    return 1 / (share + (1 - share) / core_count)
+
+
 def cores(programs: Programs) -> bool:
     print("3,000,000 rows with 500,000 keys, on one thread and on two", flush=True)
     met = True
@@ -111,4 +122,7 @@ def cores(programs: Programs) -> bool:
         one, two = median_seconds(costs[1]), median_seconds(costs[2])
         print(f"  {name:<16} {one:.2f} s and {two:.2f} s")
         met &= target(f"1.7 times one thread: {one / two:.2f}", one / two >= 1.7)
+        share = statistics.median(map(serial_share, costs[2]))
+        on_paper = ", ".join(f"{amdahl_speedup(share, n):.1f} times on {n} cores" for n in (16, 64))
+        met &= target(f"under 5% serial: {share:.1%}; on paper {on_paper}", share < 0.05)
     return met
