@@ -20,6 +20,14 @@ CASES = {
         f"{ST} t AS SELECT k, sum(id) AS total, collect_list(id) AS ids FROM STREAM(s) GROUP BY k",
         "SELECT k, sum(id), sort_array(collect_list(id)) FROM s GROUP BY k",
     ),
+    "few keys": (
+        f"{ST} t AS SELECT k % 9 AS g, sum(id) AS total, max(string(id)) AS most FROM STREAM(s) GROUP BY g",
+        "SELECT k % 9 AS g, sum(id), max(string(id)) FROM s GROUP BY g",
+    ),
+    "few keys in order": (
+        f"{ST} t AS SELECT k % 9 AS g, first(id) AS head, last(id) AS tail FROM STREAM(s) GROUP BY g",
+        "SELECT k % 9 AS g, min(id), max(id) FROM s GROUP BY g",
+    ),
     "no keys": (
         f"{ST} t AS SELECT count(*) AS n FROM STREAM(s)",
         "SELECT count(*) FROM s",
@@ -109,3 +117,37 @@ def test_the_rows_are_right_when_state_and_exchange_spill(project, case):
     project.define(code)
     build(project, [4, 2], "--memory", "64MB" if case != "type 2" else "128MB")
     assert differences(project, query) == []
+
+
+def test_late_rows_are_not_aggregated_before_the_exchange(project):
+    project.define(
+        f"{ST} t AS SELECT window.end, count(*) AS n FROM {TIMED} GROUP BY window(at, '1 hour')"
+    )
+    project.sql("CREATE TABLE s AS SELECT timestamp_seconds(10 * 3600) AS at")
+    project.run()
+    project.sql(f"INSERT INTO s SELECT timestamp_seconds(id % 3 * 20 * 3600) FROM range({ROWS})")
+    project.run()
+    assert project.column("SELECT n FROM t ORDER BY end") == [1, ROWS / 3]
+    epochs = [
+        json.loads(event["progress_json"]) for event in project.events("t", "stream_progress")
+    ]
+    assert (
+        sum(epoch["stateOperators"][0]["numRowsDroppedByWatermark"] for epoch in epochs) == ROWS / 3
+    )
+
+
+@pytest.mark.parametrize(
+    "key",
+    [
+        "concat('customer-', repeat('0', int(k % 2 * 9)), k)",
+        "k % 3 - 1, date_from_unix_date(int(k))",
+        "k / 7",
+    ],
+)
+def test_events_are_merged_by_keys_that_start_alike(project, key):
+    names = "a, b" if "date" in key else "a"
+    project.sql(f"""CREATE TABLE s AS
+        SELECT * FROM (SELECT {key}, id FROM (SELECT id, id % 7000 AS k FROM range({ROWS}))) e({names}, id)""")
+    project.define(f"{ST} t; APPLY CHANGES INTO t FROM STREAM(s) KEYS ({names}) SEQUENCE BY id")
+    project.run()
+    assert differences(project, f"SELECT * FROM s WHERE id >= {ROWS - 7000}") == []

@@ -4,6 +4,8 @@
 
 #include <random>
 
+#include "kernel/parquet_writer.h"
+#include "state/key_hash.h"
 #include "support/memory_file_system.h"
 
 namespace headrace::state {
@@ -73,6 +75,104 @@ TEST(Store, IsAMapThroughSpillsCheckpointsAndRestores) {
     }
     EXPECT_LT(files.size(), 70U);
   }
+}
+
+void Put(StoreView& store, const std::string& key, const Contents::mapped_type& held) {
+  Entry& entry = store.FindOrAdd(key);
+  entry.value = held.first;
+  store.Changed(entry, held.second);
+}
+
+std::vector<std::string> Commit(Store& store) {
+  const Saved saved = store.Save(/*gradually=*/false);
+  saved.write();
+  return saved.files;
+}
+
+TEST(Store, ReadsBackTheGroupsThatItHasUnloaded) {
+  std::mt19937 random(1);
+  const kernel::Engine engine(std::make_shared<testing::MemoryFileSystem>(), {.threads = 4});
+  Budget budget{4 << 20};
+  Contents model;
+  std::optional<Store> store(std::in_place, Journal::Setup{engine, "state", {}, 0}, budget);
+  for (int round = 0; round < 24; ++round) {
+    std::array<Contents, kKeyGroups> changes;
+    for (int count = round % 6 < 2 ? 5000 : 40; count > 0; --count) {
+      const std::string key = std::to_string(random() % 8000);
+      // Some values are stored in pieces, and an empty one stands for a removal.
+      const size_t size = random() % 1500 == 0 ? (1 << 20) + random() % 2 : random() % 4 * 1000;
+      changes[KeyGroupOf(KeyHash(key))][key] = {std::string(size, static_cast<char>(random())),
+                                                round};
+    }
+    const bool is_final = round % 2 == 1;
+    store->ForEachGroup(is_final, [&](size_t group, StoreView& view) {
+      for (const auto& [key, held] : changes[group]) {
+        const Entry* found = view.Find(key);
+        EXPECT_TRUE(found ? found->value == model.at(key).first : !model.contains(key)) << key;
+        held.first.empty() ? view.Erase(view.FindOrAdd(key)) : Put(view, key, held);
+        view.Trim();
+      }
+    });
+    for (const Contents& of_group : changes) {
+      for (const auto& [key, held] : of_group) model[key] = held;
+    }
+    std::erase_if(model, [](const auto& entry) { return entry.second.first.empty(); });
+    ASSERT_EQ(store->size(), std::ssize(model));
+    if (round == 0) {
+      EXPECT_GT(store->unloaded_bytes(), 0);
+    }
+    if (!is_final) continue;
+    const std::vector<std::string> files = Commit(*store);
+    if (round % 6 != 5) continue;
+    Budget ample;
+    ASSERT_TRUE(ContentsOf(Store({engine, "state", files, round}, ample).whole()) == model);
+    if (round == 11) store.emplace(Journal::Setup{engine, "state", files, round}, budget);
+  }
+}
+
+TEST(Store, ReadsAGroupOnlyWhenItIsUsed) {
+  const kernel::Engine engine(std::make_shared<testing::MemoryFileSystem>(), {});
+  Budget budget;
+  Store first({engine, "state", {}, 0}, budget);
+  for (int i = 0; i < 20'000; ++i) Put(first.whole(), std::to_string(i), {"value", 100 + i});
+
+  Store store({engine, "state", Commit(first), 1}, budget);
+  const int64_t all_bytes = store.unloaded_bytes();
+  EXPECT_EQ(store.size(), 20'000);
+  EXPECT_EQ(store.whole().earliest(), 100);
+  EXPECT_EQ(store.whole().FirstDue(99), nullptr);
+  EXPECT_EQ(store.peak_bytes(), 0);
+  EXPECT_EQ(store.whole().Find("7")->due(), 107);
+  EXPECT_EQ(store.whole().FirstDue(100)->key(), "0");
+  EXPECT_LT(store.unloaded_bytes(), all_bytes);
+  EXPECT_GT(store.unloaded_bytes(), all_bytes * 95 / 100);
+}
+
+TEST(Store, IndexesAJournalOfAnEarlierRelease) {
+  const auto files = std::make_shared<testing::MemoryFileSystem>();
+  const kernel::Engine engine(files, {});
+  const Schema columns = {
+      {"key", TypeId::kBinary}, {"value", TypeId::kBinary}, {"due", TypeId::kLong}};
+  std::string bytes;
+  kernel::ParquetWriter writer(columns, "snappy", [&](auto more) { bytes += more; });
+  RowBuilder rows(kernel::FieldTypes(columns));
+  for (const Value::Items& record :
+       {Value::Items{"a", "1", 5}, {"b", "2", 6}, {"a", {}, 0}, {"c", "", 7}}) {
+    const size_t row = rows.AddRow();
+    for (size_t i = 0; i < record.size(); ++i) rows.column(i).SetValue(row, record[i]);
+  }
+  writer.Append(rows.Finish());
+  writer.Finish();
+  files->Put("state/0-old.parquet", bytes);
+
+  Budget budget;
+  Store whole({engine, "state", {"0-old.parquet"}, 1}, budget);
+  EXPECT_EQ(whole.unloaded_bytes(), 0);
+  const std::vector<std::string> renewed = Commit(whole);
+  files->Remove("state/0-old.parquet");
+  Store indexed({engine, "state", renewed, 2}, budget);
+  EXPECT_GT(indexed.unloaded_bytes(), 0);
+  EXPECT_EQ(ContentsOf(indexed.whole()), (Contents{{"b", {"2", 6}}, {"c", {"", 7}}}));
 }
 
 }  // namespace
