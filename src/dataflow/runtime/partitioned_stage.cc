@@ -1,6 +1,7 @@
 #include "dataflow/runtime/partitioned_stage.h"
 
 #include "base/cancel.h"
+#include "base/memory_budget.h"
 
 namespace headrace::dataflow {
 
@@ -13,12 +14,23 @@ struct PartitionedStage::Instance {
 
 PartitionedStage::PartitionedStage(const StreamPlan::Stage& stage, state::Store& store,
                                    state::Budget& budget, state::Spool& out, std::stop_token stop)
-    : stage_(stage), store_(store), budget_(budget), out_(out), stop_(std::move(stop)) {
-  while (exchanges_.size() < stage.inputs.size())
+    : stage_(stage),
+      aggregate_(dynamic_cast<const TakesPartialRows*>(stage.op.get())),
+      store_(store),
+      budget_(budget),
+      out_(out),
+      stop_(std::move(stop)) {
+  while (exchanges_.size() < stage.inputs.size() + (aggregate_ ? 1 : 0))
     exchanges_.push_back(std::make_unique<state::Exchange>(stage.key.columns, budget));
 }
 
 PartitionedStage::~PartitionedStage() = default;
+
+SinkPtr PartitionedStage::Input(size_t input, size_t part) {
+  SinkPtr rows = exchanges_[input]->Writer(part);
+  if (!aggregate_) return rows;
+  return aggregate_->BeforeExchange(std::move(rows), exchanges_.back()->Writer(part));
+}
 
 std::unique_ptr<PartitionedStage::Instance> PartitionedStage::TakeInstance() {
   const std::lock_guard lock(mutex_);
@@ -34,6 +46,7 @@ std::unique_ptr<PartitionedStage::Instance> PartitionedStage::TakeInstance() {
     types.resize(types.size() - stage_.key.columns);
     instance->inputs.emplace_back(std::move(types));
   }
+  if (aggregate_) instance->inputs.emplace_back(TakesPartialRows::Types());
   return instance;
 }
 
@@ -41,9 +54,20 @@ void PartitionedStage::EndRound() {
   if (!stage_.op->RemembersRows()) Drain(/*is_final=*/false);
 }
 
+int64_t PartitionedStage::WorkingBytes(size_t group) const {
+  // Such an operator may wait for a function of the user's, and must hold up no one meanwhile.
+  if (stage_.op->RemembersRows()) return 0;
+  // The rows of a hot key may all stay in one entry, which is copied as it grows and is saved.
+  constexpr int64_t kCopies = 3;
+  int64_t bytes = 0;
+  for (const auto& exchange : exchanges_) bytes += exchange->BytesOf(group);
+  return kCopies * bytes;
+}
+
 void PartitionedStage::Drain(bool is_final) {
   const size_t first_part = rounds_++ * state::kKeyGroups;
   store_.ForEachGroup(is_final, [&](size_t group, state::StoreView& view) {
+    const MemoryReservation memory(WorkingBytes(group), stop_);
     std::unique_ptr<Instance> instance = TakeInstance();
     KeyedOperator& op = *instance->op;
     op.store = &view;

@@ -1,9 +1,10 @@
 #pragma once
 
-#include "dataflow/operators/stateless.h"
+#include "dataflow/operators/stateful/partial_aggregation.h"
 #include "dataflow/plan/stream_plan.h"
 #include "state/exchange.h"
 #include "state/spool.h"
+#include "state/store.h"
 
 namespace headrace::dataflow {
 
@@ -17,7 +18,7 @@ class PartitionedStage {
   ~PartitionedStage();
 
   /// Takes a part of one input. Threads may write parts at once.
-  SinkPtr Input(size_t input, size_t part) { return exchanges_[input]->Writer(part); }
+  SinkPtr Input(size_t input, size_t part);
   /// Works off the rows so far if the operator allows it, which bounds the room that they take.
   void EndRound();
   /// Works off the rest, and advances the operator.
@@ -26,10 +27,14 @@ class PartitionedStage {
  private:
   struct Instance;
 
+  /// What the work on a group may take beyond the budget of the state.
+  int64_t WorkingBytes(size_t group) const;
   void Drain(bool is_final);
   std::unique_ptr<Instance> TakeInstance();
 
   const StreamPlan::Stage& stage_;
+  /// The operator, if it is such; the last exchange then has its partial rows.
+  const TakesPartialRows* aggregate_;
   state::Store& store_;
   state::Budget& budget_;
   state::Spool& out_;
