@@ -16,6 +16,7 @@ namespace headrace {
 namespace {
 
 thread_local bool holds_slot = false;
+thread_local bool is_real_time = false;
 
 class Slots {
  public:
@@ -137,6 +138,7 @@ class Loop {
   void Work() {
     const WarningScope warnings(listener_);
     const StopScope stops(stop_);
+    const RealTimeScope real_time(is_real_time_);
     while (next_ < end_) {
       // The slot comes before the number, so that a task may wait for those before it.
       const SlotHolder slot(needs_slots_);
@@ -177,6 +179,7 @@ class Loop {
   std::exception_ptr failure_;
   const std::function<void(size_t)>& task_;
   bool needs_slots_;
+  bool is_real_time_ = is_real_time;
   const WarningScope::Listener* listener_ = WarningScope::Current();
   std::stop_token stop_ = StopScope::Current();
 };
@@ -198,12 +201,16 @@ void SetThreadCount(size_t threads) { TheSlots().Resize(threads); }
 size_t ThreadCount() { return TheSlots().count(); }
 
 void ParallelFor(size_t count, const std::function<void(size_t)>& task) {
-  RunLoop(count, ThreadCount(), task, /*needs_slots=*/true);
+  RunLoop(count, ThreadCount(), task, /*needs_slots=*/!is_real_time);
 }
 
 void ConcurrentFor(size_t count, size_t at_once, const std::function<void(size_t)>& task) {
   RunLoop(count, at_once, task, /*needs_slots=*/false);
 }
+
+RealTimeScope::RealTimeScope(bool applies) : was_real_time_(std::exchange(is_real_time, applies)) {}
+
+RealTimeScope::~RealTimeScope() { is_real_time = was_real_time_; }
 
 BlockingScope::BlockingScope() : had_slot_(holds_slot) {
   if (had_slot_) TheSlots().Release();

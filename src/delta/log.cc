@@ -1,8 +1,7 @@
 #include "delta/log.h"
 
-#include <future>
-
 #include "base/error.h"
+#include "base/scheduler.h"
 #include "delta/action_json.h"
 #include "delta/checkpoint.h"
 #include "delta/checkpointer.h"
@@ -103,11 +102,11 @@ void Log::Remember(const SnapshotPtr& snapshot) {
 SnapshotPtr Log::Find() {
   const std::lock_guard lock(mutex_);
   // An object store answers both questions in the time of one.
-  const bool overlaps = cached_file_ && storage::IsInObjectStore(root_);
-  auto has_next = std::async(overlaps ? std::launch::async : std::launch::deferred,
-                             [this, next = CommitPath(cached_ ? cached_->version + 1 : 0)] {
-                               return engine_.files().Stat(next).has_value();
-                             });
+  const auto has_next = [this, next = CommitPath(cached_ ? cached_->version + 1 : 0)] {
+    return engine_.files().Stat(next).has_value();
+  };
+  std::optional<BackgroundCall<bool>> asked;
+  if (cached_file_ && storage::IsInObjectStore(root_)) asked.emplace(has_next);
   if (!cached_file_ || !IsUnchanged(engine_.files(), *cached_file_)) {
     const LogListing listing = RecentListing(engine_.files(), folder_);
     const int64_t last = listing.LastVersion();
@@ -115,7 +114,7 @@ SnapshotPtr Log::Find() {
                       : Readable(ReplayTo(listing, last, CheckpointPart::kSnapshot).Finish(last)));
     return cached_;
   }
-  if (!has_next.get()) return cached_;
+  if (!(asked ? asked->Get() : has_next())) return cached_;
   int64_t last = cached_->version + 1;
   while (engine_.files().Stat(CommitPath(last + 1))) ++last;
   Replay replay(*cached_);

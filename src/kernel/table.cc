@@ -33,15 +33,15 @@ class MemoryReader final : public BatchReader {
 
 class Memory final : public Table {
  public:
-  explicit Memory(std::vector<Batch> batches) : batches_(std::move(batches)) {}
+  Memory(std::vector<Batch> batches, size_t split_batches)
+      : batches_(std::move(batches)), split_batches_(split_batches) {}
 
   std::vector<Split> Splits(const ScanRequest& request) const override {
-    constexpr size_t kSplitBatches = 60;
     constexpr int64_t kBatchBytes = 128 << 10;
     std::vector<Split> splits;
-    for (size_t first = 0; first < batches_.size(); first += kSplitBatches) {
+    for (size_t first = 0; first < batches_.size(); first += split_batches_) {
       const auto part =
-          std::span(batches_).subspan(first, std::min(kSplitBatches, batches_.size() - first));
+          std::span(batches_).subspan(first, std::min(split_batches_, batches_.size() - first));
       splits.push_back({kBatchBytes * std::ssize(part), [part, columns = request.columns] {
                           return std::make_unique<MemoryReader>(part, columns);
                         }});
@@ -57,6 +57,7 @@ class Memory final : public Table {
 
  private:
   std::vector<Batch> batches_;
+  size_t split_batches_;
 };
 
 class Fixed final : public Source {
@@ -82,8 +83,8 @@ SourcePtr FixedSource(Schema schema, TablePtr table, std::string description) {
   return std::make_shared<const Fixed>(std::move(schema), std::move(table), std::move(description));
 }
 
-TablePtr MemoryTable(std::vector<Batch> batches) {
-  return std::make_shared<const Memory>(std::move(batches));
+TablePtr MemoryTable(std::vector<Batch> batches, size_t split_batches) {
+  return std::make_shared<const Memory>(std::move(batches), split_batches);
 }
 
 std::vector<Batch> BatchesOf(const std::vector<DataType>& types,

@@ -72,8 +72,8 @@ using TablePtr = std::shared_ptr<const Table>;
 /// A source whose rows never change.
 SourcePtr FixedSource(Schema schema, TablePtr table, std::string description);
 
-/// A table over batches that own their data.
-TablePtr MemoryTable(std::vector<Batch> batches);
+/// A table over batches that own their data, with that many in each split.
+TablePtr MemoryTable(std::vector<Batch> batches, size_t split_batches = 60);
 
 /// `rows` as batches; each row has a value for each of `types`.
 std::vector<Batch> BatchesOf(const std::vector<DataType>& types,

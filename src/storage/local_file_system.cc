@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <future>
 #include <system_error>
 
 #include "base/error.h"
+#include "base/scheduler.h"
 #include "base/uuid.h"
 #include "storage/partial_listing.h"
 
@@ -123,9 +123,9 @@ class LocalWritable final : public WritableFile {
 
   void Finish() override {
     // A disk takes two flushes at once in the time of one.
-    auto name = std::async(std::launch::async, SyncDirectory, Parent(path_));
+    BackgroundTask name([this] { SyncDirectory(Parent(path_)); }, BackgroundTask::Kind::kWaits);
     SyncBytes();
-    name.get();
+    name.Wait();
     finished_ = true;
   }
 

@@ -6,6 +6,7 @@ import signal
 import time
 from pathlib import Path
 
+import pytest
 from devkit import broker
 from harness import ROOT, SANITIZED
 
@@ -158,6 +159,52 @@ def test_sessions_joins_and_windows_in_sql(project, kafka, topic):
         update.until(lambda: objects(kafka, sessions), [{"k": 1, "n": 2}])
         update.until(lambda: {"asked": 100} in objects(kafka, pairs))
     assert len(objects(kafka, pairs)) == 2
+
+
+@pytest.mark.parametrize("threads", [1, 2, 16])
+def test_a_backlog_gives_each_key_its_rows_in_order(project, kafka, topic, threads):
+    count, keys, other = 60_000, 7_000, kafka.topic()
+    events = events_of(kafka, topic, delay=10 * count)
+    project.sql(f"CREATE TABLE names AS SELECT int(id) AS k, id % 3 AS x FROM range({keys})")
+    copied, totals, firsts, pairs, chained, everything = define(
+        project,
+        kafka,
+        [
+            f"SELECT bigint(t) AS n, x FROM {events} JOIN names USING (k)",
+            f"SELECT k, count(*) AS n, last(bigint(t)) AS t FROM {events} GROUP BY k",
+            f"SELECT DISTINCT k FROM {events}",
+            f"SELECT e.k, bigint(e.t) AS t FROM {events} "
+            f"JOIN {events_of(kafka, other, 'r', 10 * count)} ON e.k = r.k",
+            f"SELECT k % 5 AS k, count(*) AS n FROM (SELECT DISTINCT k FROM {events}) GROUP BY 1",
+            f"SELECT count(*) AS n FROM STREAM {kafka.read(topic, startingOffsets='earliest')}",
+        ],
+    )
+
+    def send(to, rows):
+        kafka.send(to, [json.dumps({"k": n % keys, "t": 10 * count + n}) for n in rows])
+
+    def latest(out):
+        return {row.pop("k"): row for row in objects(kafka, out)}
+
+    def model(end):
+        rows = {k: range(k, end, keys) for k in range(keys)}
+        return {k: {"n": len(own), "t": 10 * count + own[-1]} for k, own in rows.items()}
+
+    send(other, range(keys))
+    for start in 0, count:
+        end = start + count
+        send(topic, range(start, end))
+        with project.running(*ENABLED, f"--threads={threads}") as update:
+            update.until(lambda: objects(kafka, everything)[-1:], [{"n": end}])
+            update.until(lambda: latest(totals), model(end))
+            update.until(lambda: latest(chained), {k: {"n": keys // 5} for k in range(5)})
+            update.until(lambda: [len(kafka.values(out)) for out in (copied, pairs)], [end, end])
+            update.until(lambda: len(kafka.values(firsts)), keys)
+    assert objects(kafka, copied) == [{"n": 10 * count + n, "x": n % keys % 3} for n in range(end)]
+    assert sorted(row["k"] for row in objects(kafka, firsts)) == list(range(keys))
+    assert sorted(objects(kafka, pairs), key=lambda row: row["k"]) == [
+        {"k": k, "t": 10 * count + n} for k in range(keys) for n in range(k, end, keys)
+    ]
 
 
 def test_a_change_of_a_joined_table_sends_no_row_again(project, kafka, topic):

@@ -13,6 +13,9 @@ POM = """<project><modelVersion>4.0.0</modelVersion>
 <dependencies>{}</dependencies></project>"""
 DEPENDENCY = """<dependency>
 <groupId>{}</groupId><artifactId>{}</artifactId><version>{}</version></dependency>"""
+# Some POMs name other repositories. A mirror in the user's own settings comes before this one.
+SETTINGS = """<settings><mirrors><mirror><id>central</id><mirrorOf>*</mirrorOf>
+<url>https://repo.maven.apache.org/maven2</url></mirror></mirrors></settings>"""
 
 
 def java_environment() -> dict[str, str]:
@@ -29,8 +32,10 @@ def fill_jars(folder: Path, artifacts: Sequence[str]) -> None:
         scratch = Path(name)
         wanted = "".join(DEPENDENCY.format(*artifact.split(":")) for artifact in artifacts)
         (scratch / "pom.xml").write_text(POM.format(wanted))
+        (scratch / "settings.xml").write_text(SETTINGS)
+        options = ["--quiet", "--batch-mode", "--global-settings=settings.xml"]
         goal = ["dependency:copy-dependencies", f"-DoutputDirectory={folder}"]
-        toolchain.run("mvn", "--quiet", "--batch-mode", *goal, env=java_environment(), cwd=scratch)
+        toolchain.run("mvn", *options, *goal, env=java_environment(), cwd=scratch)
 
 
 def jars(name: str, artifacts: Sequence[str]) -> Path:

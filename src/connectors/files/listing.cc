@@ -1,12 +1,12 @@
 #include "connectors/files/listing.h"
 
 #include <algorithm>
-#include <future>
 #include <map>
 #include <tuple>
 
 #include "base/error.h"
 #include "base/log.h"
+#include "base/scheduler.h"
 #include "connectors/files/glob.h"
 
 namespace headrace::connectors {
@@ -71,7 +71,7 @@ class Lister {
   using Entries = std::vector<storage::FileInfo>;
 
   Entries EntriesOf(const std::string& folder) {
-    if (auto started = ahead_.extract(folder)) return started.mapped().get();
+    if (auto started = ahead_.extract(folder)) return started.mapped().Get();
     return hooks_.entries_of ? hooks_.entries_of(folder) : files_.List(folder);
   }
 
@@ -93,8 +93,7 @@ class Lister {
         const storage::FileInfo& later = children[next];
         if (!later.is_directory || IsHidden(storage::BaseName(later.path)) || !enters(later))
           continue;
-        ahead_[later.path] =
-            std::async(std::launch::async, &storage::FileSystem::List, &files_, later.path);
+        ahead_.try_emplace(later.path, [this, path = later.path] { return files_.List(path); });
       }
       const storage::FileInfo& child = children[at];
       const std::string_view name = storage::BaseName(child.path);
@@ -120,7 +119,7 @@ class Lister {
   const ListingHooks& hooks_;
   Glob names_;
   ListedFiles found_;
-  std::map<std::string, std::future<Entries>> ahead_;
+  std::map<std::string, BackgroundCall<Entries>> ahead_;
   bool matched_ = false;
 };
 

@@ -8,6 +8,7 @@
 #include "base/scheduler.h"
 #include "base/stop_scope.h"
 #include "dataflow/reported_offsets.h"
+#include "dataflow/runtime/backlog_reader.h"
 #include "dataflow/runtime/operator_chain.h"
 
 namespace headrace::dataflow {
@@ -17,7 +18,7 @@ namespace {
 constexpr std::chrono::milliseconds kTick{100};
 constexpr std::chrono::microseconds kPause{500};
 
-/// A task for each source pushes its rows through the operators, one thread at a time. The
+/// A task for each source pushes its rows through the operators, one task at a time. The
 /// calling thread ends the epochs, and holds the others up only to take the state that changed.
 class LiveRun {
  public:
@@ -77,8 +78,7 @@ class LiveRun {
   };
 
   std::unique_ptr<OperatorChain> MakeChain() {
-    return std::make_unique<OperatorChain>(resident_.plan, resident_.lookups,
-                                           kernel::RunContext::For(*setup_.query));
+    return std::make_unique<OperatorChain>(resident_, kernel::RunContext::For(*setup_.query));
   }
 
   void StartReport() {
@@ -89,13 +89,14 @@ class LiveRun {
   void Follow(Input& input, const std::stop_token& done) {
     const StopScope stops(setup_.stop);
     std::unique_lock lock(mutex_, std::defer_lock);
+    BacklogReader reader(*input.reader);
     try {
       while (!done.stop_requested()) {
-        kernel::Batch* batch = input.reader->Poll(kTick);
+        BacklogReader::Rows rows = reader.Poll(kTick);
         const int64_t read_micros = NowMicros();
         lock.lock();
         if (!chain_ || failure_) return;
-        if (batch) Push(input, *batch, read_micros);
+        if (!rows.append_times.empty()) reader.Took(Push(input, std::move(rows), read_micros));
         if (read_micros >= next_tick_micros_) Tick();
         if (is_ending_) {
           input.told = input.reader->Tell();
@@ -110,14 +111,23 @@ class LiveRun {
     }
   }
 
-  void Push(Input& input, kernel::Batch& batch, int64_t read_micros) {
-    input.rows += static_cast<int64_t>(batch.rows());
+  /// Returns how long it took.
+  std::chrono::microseconds Push(Input& input, BacklogReader::Rows rows, int64_t read_micros) {
+    const int64_t start_micros = NowMicros();
+    input.rows += std::ssize(rows.append_times);
     for (const StreamPlan::Stage& stage : resident_.plan.stages)
       stage.op->clocks.now_micros = read_micros;
     chain_->write_micros = 0;
-    chain_->From(input.source).Push(batch);
-    const int64_t write_micros = chain_->write_micros ? chain_->write_micros : NowMicros();
-    const std::span<const int64_t> times = input.reader->AppendTimes();
+    rows.batch ? chain_->From(input.source).Push(*rows.batch)
+               : chain_->PushBacklog(input.source, std::move(rows.backlog), setup_.budget);
+    const int64_t end_micros = NowMicros();
+    const bool is_one_write = rows.batch && chain_->write_micros != 0;
+    CountLatencies(rows.append_times, read_micros,
+                   is_one_write ? chain_->write_micros : end_micros);
+    return std::chrono::microseconds(end_micros - start_micros);
+  }
+
+  void CountLatencies(std::span<const int64_t> times, int64_t read_micros, int64_t write_micros) {
     EpochReport::Latencies& latencies = *report_.latencies;
     latencies.processing[(write_micros - read_micros) / 1000] += std::ssize(times);
     for (auto run = times.begin(); run != times.end();) {

@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "dataflow/plan/chains.h"
 #include "dataflow/runtime/resident_plan.h"
 
 namespace headrace::dataflow {
@@ -16,13 +17,18 @@ class OperatorChain {
   static void Check(const StreamPlan& plan);
 
   /// Reads the static tables as `context` has them.
-  OperatorChain(const StreamPlan& plan, LookupJoins& lookups, const kernel::RunContext& context);
+  OperatorChain(ResidentPlan& resident, const kernel::RunContext& context);
   ~OperatorChain();
 
   /// The columns of `source` that its batches are to have.
   std::vector<size_t> ColumnsOf(const kernel::Source* source) const;
   /// Where the rows of a source, or of a stage, go.
   kernel::BatchSink& From(const kernel::Source* source);
+
+  /// Has the effect of pushing `batches` to From(source), but works on all cores. Only the rows of
+  /// one key keep their order through a stage.
+  void PushBacklog(const kernel::Source* source, std::vector<kernel::Batch> batches,
+                   state::Budget& budget);
 
   int64_t query_time_micros;
   /// Takes the rows of the query. It is to be set before any are pushed.
@@ -31,6 +37,11 @@ class OperatorChain {
   int64_t write_micros = 0;
 
  private:
+  void Write(kernel::Batch& batch);
+
+  ResidentPlan& resident_;
+  /// Those of each stage's inputs, and of the query.
+  std::map<const kernel::Rel*, std::vector<Chain>> chains_;
   std::map<const kernel::Source*, std::unique_ptr<FanOut>> fans_;
 };
 

@@ -51,7 +51,7 @@ std::unique_ptr<PartitionedStage::Instance> PartitionedStage::TakeInstance() {
 }
 
 void PartitionedStage::EndRound() {
-  if (!stage_.op->RemembersRows()) Drain(/*is_final=*/false);
+  if (!stage_.op->RemembersRows() || stage_.op->clocks.real_time) Drain(/*is_final=*/false);
 }
 
 int64_t PartitionedStage::WorkingBytes(size_t group) const {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <deque>
-#include <future>
 #include <map>
 #include <mutex>
 #include <utility>
 
 #include "base/error.h"
+#include "base/scheduler.h"
 
 namespace headrace::storage {
 namespace {
@@ -49,13 +49,15 @@ class ObjectReader final : public ReadableFile {
     }
     while (offset < end) {
       const size_t block = std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
-      copy(Take(block, offset, end).get(), starts_[block]);
+      copy(Take(block, offset, end)->Get(), starts_[block]);
     }
   }
 
  private:
+  using Request = std::shared_ptr<const BackgroundCall<std::string>>;
+
   struct Block {
-    std::shared_future<std::string> bytes;
+    Request bytes;
     int64_t unread = 0;
     uint64_t last_use = 0;
   };
@@ -63,16 +65,16 @@ class ObjectReader final : public ReadableFile {
   Block& Fetch(size_t block) const {
     Block& entry = blocks_[block];
     entry.last_use = ++uses_;
-    if (entry.bytes.valid()) return entry;
+    if (entry.bytes) return entry;
     entry.unread = starts_[block + 1] - starts_[block];
-    entry.bytes = std::async(std::launch::async, [this, block, size = entry.unread] {
+    entry.bytes = std::make_shared<BackgroundCall<std::string>>([this, block, size = entry.unread] {
       return bucket_.Get(key_, starts_[block], size, head_.tag).bytes;
     });
     return entry;
   }
 
   /// The block in which a read of [offset, end) begins.
-  std::shared_future<std::string> Take(size_t block, int64_t offset, int64_t end) const {
+  Request Take(size_t block, int64_t offset, int64_t end) const {
     std::vector<Block> dropped;  // They wait for their requests, once the lock is free.
     const std::lock_guard lock(mutex_);
     const bool is_first_use = !touched_[block];
@@ -81,7 +83,7 @@ class ObjectReader final : public ReadableFile {
     const bool in_order = is_small || (block == 0 ? head_read_.load() : touched_[block - 1]);
     touched_[block] = true;
     Block& entry = Fetch(block);
-    std::shared_future<std::string> bytes = entry.bytes;
+    Request bytes = entry.bytes;
     entry.unread -= std::min(end, starts_[block + 1]) - offset;
     // A footer is read again and again.
     if (!is_small && entry.unread <= 0 && block + 2 < starts_.size()) blocks_.erase(block);
@@ -147,15 +149,14 @@ class ObjectWriter final : public WritableFile {
     if (!upload_) upload_ = bucket_.StartUpload(key_);
     AwaitParts(kPartsUnderWayMax - 1);
     const int number = static_cast<int>(PartsSent()) + 1;
-    under_way_.push_back(
-        std::async(std::launch::async, [this, number, bytes = std::exchange(pending_, {})] {
-          return bucket_.PutPart(*upload_, number, bytes);
-        }));
+    under_way_.emplace_back([this, number, bytes = std::exchange(pending_, {})] {
+      return bucket_.PutPart(*upload_, number, bytes);
+    });
   }
 
   void AwaitParts(size_t left) {
     for (; under_way_.size() > left; under_way_.pop_front())
-      parts_.push_back(under_way_.front().get());
+      parts_.push_back(under_way_.front().Get());
   }
 
   Bucket& bucket_;
@@ -163,7 +164,7 @@ class ObjectWriter final : public WritableFile {
   std::string pending_;
   std::optional<StoreClient::Upload> upload_;
   std::vector<std::string> parts_;
-  std::deque<std::future<std::string>> under_way_;
+  std::deque<BackgroundCall<std::string>> under_way_;
 };
 
 }  // namespace

@@ -83,7 +83,8 @@ class KeyedOperator {
 
   /// The watermark of its output, given that of its input.
   virtual int64_t WatermarkAfter(int64_t millis) const { return millis; }
-  /// Whether the instance that takes a key's rows must also be the next to advance.
+  /// Whether the instance that takes a key's rows must also be the next to advance. In real time
+  /// none must.
   virtual bool RemembersRows() const { return false; }
   /// Whether its entries fall due by the clock, rather than by the watermark.
   virtual bool HasTimers() const { return false; }
