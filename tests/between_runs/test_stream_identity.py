@@ -320,7 +320,7 @@ def test_an_option_that_a_delta_stream_would_not_follow_is_refused(project):
     table(project, "SELECT * FROM STREAM(a) WITH (endingVersion = 1)")
     assert "endingVersion" in project.fails("run")
     table(project, "SELECT * FROM STREAM(a) WITH (skipChangeCommit = true)")
-    assert "skipChangeCommits" in project.run()
+    assert "did you mean `skipChangeCommits`" in project.fails("run")
 
 
 def test_unread_rows_from_before_a_change_of_partitioning_are_not_misread(project):

@@ -369,8 +369,9 @@ def test_options_without_effect(project, kafka, topic):
     assert (
         project.call("sql", f"SELECT * FROM {kafka.read(topic, **usual, minPartitions=9)}")[1] == ""
     )
-    source = kafka.read(topic, startingOffset="earliest", kafka_fetch_mean_bytes=1, odd=1)
+    misspelt = kafka.read(topic, startingOffset="earliest")
+    assert "did you mean `startingOffsets`" in project.fails("sql", f"SELECT * FROM {misspelt}")
+    source = kafka.read(topic, kafka_fetch_mean_bytes=1, odd=1)
     warnings = project.call("sql", f"SELECT * FROM {source}")[1]
-    assert "did you mean `startingOffsets`" in warnings
     assert "`odd` is unknown" in warnings
     assert "`kafka.fetch.mean.bytes` is unknown" in warnings

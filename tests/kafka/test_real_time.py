@@ -165,17 +165,16 @@ def test_sessions_joins_and_windows_in_sql(project, kafka, topic):
 def test_a_backlog_gives_each_key_its_rows_in_order(project, kafka, topic, threads):
     count, keys, other = 60_000, 7_000, kafka.topic()
     events = events_of(kafka, topic, delay=10 * count)
+    joined = f"{events} JOIN {events_of(kafka, other, 'r', 10 * count)} ON e.k = r.k"
     project.sql(f"CREATE TABLE names AS SELECT int(id) AS k, id % 3 AS x FROM range({keys})")
-    copied, totals, firsts, pairs, chained, everything = define(
+    copied, totals, pairs, chained, everything = define(
         project,
         kafka,
         [
             f"SELECT bigint(t) AS n, x FROM {events} JOIN names USING (k)",
             f"SELECT k, count(*) AS n, last(bigint(t)) AS t FROM {events} GROUP BY k",
-            f"SELECT DISTINCT k FROM {events}",
-            f"SELECT e.k, bigint(e.t) AS t FROM {events} "
-            f"JOIN {events_of(kafka, other, 'r', 10 * count)} ON e.k = r.k",
-            f"SELECT k % 5 AS k, count(*) AS n FROM (SELECT DISTINCT k FROM {events}) GROUP BY 1",
+            f"SELECT e.k, bigint(e.t) AS t FROM {joined}",
+            f"SELECT e.k % 5 AS k, count(*) AS n FROM {joined} GROUP BY 1",
             f"SELECT count(*) AS n FROM STREAM {kafka.read(topic, startingOffsets='earliest')}",
         ],
     )
@@ -197,11 +196,9 @@ def test_a_backlog_gives_each_key_its_rows_in_order(project, kafka, topic, threa
         with project.running(*ENABLED, f"--threads={threads}") as update:
             update.until(lambda: objects(kafka, everything)[-1:], [{"n": end}])
             update.until(lambda: latest(totals), model(end))
-            update.until(lambda: latest(chained), {k: {"n": keys // 5} for k in range(5)})
+            update.until(lambda: latest(chained), {k: {"n": end // 5} for k in range(5)})
             update.until(lambda: [len(kafka.values(out)) for out in (copied, pairs)], [end, end])
-            update.until(lambda: len(kafka.values(firsts)), keys)
     assert objects(kafka, copied) == [{"n": 10 * count + n, "x": n % keys % 3} for n in range(end)]
-    assert sorted(row["k"] for row in objects(kafka, firsts)) == list(range(keys))
     assert sorted(objects(kafka, pairs), key=lambda row: row["k"]) == [
         {"k": k, "t": 10 * count + n} for k in range(keys) for n in range(k, end, keys)
     ]

@@ -4,6 +4,7 @@ It runs in the environment that holds py-rattler.
 """
 
 import asyncio
+import os
 import sys
 from pathlib import Path
 
@@ -22,3 +23,5 @@ async def create(prefix: Path, cache: Path, specs: list[str]) -> None:
 
 if __name__ == "__main__":
     asyncio.run(create(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:]))
+    # rattler's threads can crash an interpreter that is shutting down.
+    os._exit(0)

@@ -201,7 +201,8 @@ std::optional<Obstacle> Resume(Flow& flow, const std::optional<Manifest>& last,
   obstacle = TimeZoneObstacle(flow, *last, project);
   if (!obstacle)
     obstacle = OriginObstacle(flow, "sequence", last->sequence, SequenceOf(flow, project));
-  return obstacle ? obstacle : OriginObstacle(flow, "keys", last->keys, KeysOf(flow, project));
+  if (obstacle || is_ingested) return obstacle;
+  return OriginObstacle(flow, "keys", last->keys, KeysOf(flow, project));
 }
 
 void ResumeOrThrow(Flow& flow, const Project& project) {
