@@ -162,13 +162,15 @@ int64_t KeyGroup::earliest() const {
 
 int64_t KeyGroup::CountDue(int64_t time) {
   if (earliest() <= time) Load();
-  return by_due_.CountUpTo(time);
+  const bool has_spilled_due = spill_ && spill_->earliest(number_) <= time;
+  return by_due_.CountUpTo(time) +
+         (has_spilled_due ? size_ - static_cast<int64_t>(table_.size()) : 0);
 }
 
 Entry* KeyGroup::FirstDue(int64_t time) {
   if (earliest() <= time) Load();
   while (earliest() <= time && earliest() < by_due_.earliest())
-    spill_->TakeEarliest(number_, [&](const Record& record) { Unspill(record); });
+    spill_->TakeEarliest(number_, time, [&](const Record& record) { Unspill(record); });
   return by_due_.earliest() <= time ? by_due_.first() : nullptr;
 }
 

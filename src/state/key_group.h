@@ -60,7 +60,7 @@ class alignas(64) KeyGroup {
   /// No entry is due before this.
   int64_t earliest() const;
   Entry* FirstDue(int64_t time);
-  /// How many of the entries that are not spilled are due by `time`.
+  /// How many entries are due by `time`. If any spilled one is, they all count.
   int64_t CountDue(int64_t time);
   void ForEach(const RecordVisitor& visit);
 

@@ -104,17 +104,19 @@ class Spill::Database {
   /// Visits the keys from `start` on that are of its kind and group, until `visit` says false.
   void Scan(const std::string& start,
             const std::function<bool(std::string_view, std::string_view)>& visit) {
+    // Without a bound, it would pass all deleted keys of the next groups in search of a live one.
+    const std::string end{start[0], static_cast<char>(start[1] + 1)};
+    const std::unique_ptr<rocksdb_readoptions_t, void (*)(rocksdb_readoptions_t*)> options(
+        ROCKSDB(readoptions_create)(), ROCKSDB(readoptions_destroy));
+    ROCKSDB(readoptions_set_iterate_upper_bound)(options.get(), end.data(), end.size());
     const std::unique_ptr<rocksdb_iterator_t, void (*)(rocksdb_iterator_t*)> at(
-        ROCKSDB(create_iterator)(database_, reads_), ROCKSDB(iter_destroy));
-    const std::string head = start.substr(0, kHeadBytes);
+        ROCKSDB(create_iterator)(database_, options.get()), ROCKSDB(iter_destroy));
     for (ROCKSDB(iter_seek)(at.get(), start.data(), start.size()); ROCKSDB(iter_valid)(at.get());
          ROCKSDB(iter_next)(at.get())) {
       size_t key_size = 0, value_size = 0;
       const char* key = ROCKSDB(iter_key)(at.get(), &key_size);
       const char* value = ROCKSDB(iter_value)(at.get(), &value_size);
-      if (!std::string_view(key, key_size).starts_with(head) ||
-          !visit({key, key_size}, {value, value_size}))
-        break;
+      if (!visit({key, key_size}, {value, value_size})) break;
     }
     char* failure = nullptr;
     ROCKSDB(iter_get_error)(at.get(), &failure);
@@ -165,14 +167,14 @@ void Spill::Take(size_t group, std::string_view key, const RecordVisitor& take) 
   take(record);
 }
 
-void Spill::TakeEarliest(size_t group, const RecordVisitor& take) {
+void Spill::TakeEarliest(size_t group, int64_t time, const RecordVisitor& take) {
   Group& own = groups_[group];
   size_t taken = 0;
   own.earliest = kNever;
   database_->Scan(own.index_start, [&](std::string_view index_key, std::string_view) {
     std::string_view key = index_key.substr(kHeadBytes);
     const auto due = static_cast<int64_t>(__builtin_bswap64(TakeFixed<uint64_t>(key)) ^ kSign);
-    if (++taken <= kTakenAtOnce) return Take(group, key, take), true;
+    if (due <= time && ++taken <= kTakenAtOnce) return Take(group, key, take), true;
     own.earliest = due;
     own.index_start = index_key;
     return false;

@@ -23,8 +23,8 @@ class Spill {
   void Put(size_t group, const Record& record);
   /// Hands over the entry of `key`, if it has one, and removes it.
   void Take(size_t group, std::string_view key, const RecordVisitor& take);
-  /// The same for some of the entries that are due first.
-  void TakeEarliest(size_t group, const RecordVisitor& take);
+  /// The same for some of the entries that are due first, and by `time`.
+  void TakeEarliest(size_t group, int64_t time, const RecordVisitor& take);
   /// No entry of the group is due before this.
   int64_t earliest(size_t group) const { return groups_[group].earliest; }
 

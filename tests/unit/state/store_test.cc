@@ -89,6 +89,24 @@ std::vector<std::string> Commit(Store& store) {
   return saved.files;
 }
 
+TEST(Store, TakesFromTheSpillOnlyWhatIsDue) {
+  const kernel::Engine engine(std::make_shared<testing::MemoryFileSystem>(), {});
+  Budget budget{100'000};
+  Store store({engine, "state", {}, 0}, budget);
+  for (int i = 0; i < 20'000; ++i)
+    Put(store.whole(), std::to_string(i), {std::string(200, 'x'), i % 100});
+  store.whole().Trim();
+  EXPECT_GT(store.EstimateDue(99), 10'000);
+
+  const int64_t before = budget.bytes;
+  budget.bytes_max = INT64_MAX;
+  int evicted = 0;
+  for (; Entry* entry = store.whole().FirstDue(4); ++evicted) store.whole().Erase(*entry);
+  store.whole().Trim();
+  EXPECT_EQ(evicted, 1000);
+  EXPECT_LE(budget.bytes, before);
+}
+
 TEST(Store, ReadsBackTheGroupsThatItHasUnloaded) {
   std::mt19937 random(1);
   const kernel::Engine engine(std::make_shared<testing::MemoryFileSystem>(), {.threads = 4});
