@@ -105,6 +105,15 @@ def test_groups_that_hold_more_than_the_memory(project, aggregate, is_right):
     assert project.sql(f"SELECT count(*), count_if({is_right}) FROM m") == [(300_000, 300_000)]
 
 
+def test_lists_of_few_long_strings_that_hold_more_than_the_memory(project):
+    lists = (
+        "SELECT collect_list(repeat(md5(string(id)), 100)) l FROM range(90000) GROUP BY id % 2000"
+    )
+    query = f"SELECT count(*), sum(size(l)), max(length(l[0])) FROM ({lists})"
+    out = project.call("sql", query, "--threads=2", "--memory=400MB", "--format=csv")[0]
+    assert out.split()[-1] == "2000,90000,3200"
+
+
 @pytest.mark.parametrize(
     "aggregates",
     [
@@ -164,6 +173,14 @@ def test_a_table_of_two_thousand_columns(project):
         {MV} m AS SELECT * FROM t WHERE c7 LIKE '%0'""")
     run_within(project, 400)
     assert project.sql("SELECT count(DISTINCT c1999), max(c0) FROM m") == [(210, "text 990")]
+
+
+def test_very_large_rows_are_written_so_that_little_memory_reads_them(project):
+    project.sql("CREATE TABLE s AS SELECT id, repeat(md5(string(id)), 3000) AS v FROM range(4000)")
+    project.define(f"{ST} t AS SELECT id, v FROM STREAM(s)")
+    run_within(project, 400)
+    right = "count_if(v = repeat(md5(string(id)), 3000)), count(DISTINCT id)"
+    assert project.sql(f"SELECT {right} FROM t") == [(4000, 4000)]
 
 
 def test_deeply_nested_arrays_are_read(project):

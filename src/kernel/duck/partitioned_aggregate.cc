@@ -222,11 +222,17 @@ double RowsAtMost(const PhysicalOperator& op) {
   return op.type == Kind::UNNEST ? rows * kElementsPerArray : rows;
 }
 
+/// What a row may add to the groups. Nothing tells the length of a string in advance.
+double RowBytesAtMost(const duckdb::BoundAggregateExpression* call) {
+  if (Collects(call)) return HoldsValue(call) ? 32 << 10 : 1 << 10;
+  return HoldsValue(call) ? 256 : 0;
+}
+
 bool MayOutgrowMemory(const PhysicalHashAggregate& aggregate) {
   const duckdb::GroupedAggregateData& data = aggregate.grouped_aggregate_data;
-  const double row_bytes = std::ranges::any_of(data.bindings, Collects)     ? 1024
-                           : std::ranges::any_of(data.bindings, HoldsValue) ? 256
-                                                                            : 0;
+  double row_bytes = 0;
+  for (const duckdb::BoundAggregateExpression* call : data.bindings)
+    row_bytes = std::max(row_bytes, RowBytesAtMost(call));
   return aggregate.grouping_sets.size() == 1 && !data.groups.empty() &&
          aggregate.grouping_sets[0].size() == data.groups.size() &&
          data.grouping_functions.empty() &&

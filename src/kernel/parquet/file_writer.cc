@@ -22,6 +22,21 @@ std::span<const uint32_t> FirstRows(size_t count) {
   return std::span(kAll).first(count);
 }
 
+/// Of its top-level strings and binaries, by a sample of the rows.
+size_t EstimateTextBytes(const Batch& batch) {
+  constexpr size_t kStep = 32;
+  size_t bytes = 0;
+  for (size_t i = 0; i < batch.columns(); ++i) {
+    if (!batch.types()[i].Is(TypeId::kString) && !batch.types()[i].Is(TypeId::kBinary)) continue;
+    const ColumnView column = batch.View(i);
+    for (size_t row = 0, rows = batch.rows(); row < rows; row += kStep) {
+      if (!column.IsNull(row))
+        bytes += column.Get<std::string_view>(row).size() * std::min(kStep, rows - row);
+    }
+  }
+  return bytes;
+}
+
 }  // namespace
 
 /// One field at any depth. It takes its NULLs out of the slots, and repeats them for its elements.
@@ -154,6 +169,24 @@ void FileWriter::Write(std::string_view bytes) {
 }
 
 void FileWriter::Append(const Batch& batch) {
+  // Readers take up to a batch of a row group at once, so very large rows get small groups.
+  const size_t pieces = std::min(EstimateTextBytes(batch) / kGroupBytesMax, batch.rows());
+  if (pieces <= 1) return AppendWhole(batch);
+  Batch piece(batch.types());
+  for (size_t i = 0; i < pieces; ++i) {
+    const size_t first = i * batch.rows() / pieces;
+    std::vector<uint32_t> rows((i + 1) * batch.rows() / pieces - first);
+    std::iota(rows.begin(), rows.end(), first);
+    piece.Reset();
+    for (size_t column = 0; column < batch.columns(); ++column)
+      piece.Share(column, batch, column, rows);
+    piece.SetRows(rows.size());
+    AppendWhole(piece);
+    EndRowGroup();
+  }
+}
+
+void FileWriter::AppendWhole(const Batch& batch) {
   const Slots all{.count = batch.rows(), .rows = FirstRows(batch.rows())};
   for (size_t i = 0; i < columns_.size(); ++i) {
     if (!HasVariant(batch.types()[i])) {

@@ -23,6 +23,7 @@ class FileWriter {
   std::vector<ColumnSummary> Finish();
 
  private:
+  void AppendWhole(const Batch& batch);
   void Write(std::string_view bytes);
 
   Schema schema_;  // With variants as structs.
