@@ -23,7 +23,7 @@ find_package(GTest REQUIRED)
 include(cmake/layer.cmake)
 
 # Lowest first. A layer may include only those before it.
-set(LAYERS base types storage sql kernel formats functions delta catalog plan state dataflow connectors warehouse incremental session pipeline features connect spark server cli)
+set(LAYERS base types storage sql kernel formats functions delta catalog plan state dataflow connectors warehouse incremental session pipeline features connect spark jobs server cli)
 foreach(layer IN LISTS LAYERS)
   add_subdirectory(src/${layer})
 endforeach()

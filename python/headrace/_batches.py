@@ -1,6 +1,5 @@
 """The process in which a foreachBatch function runs, with a session of its own."""
 
-import builtins
 import functools
 import sys
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from pyspark.sql.connect.plan import LogicalPlan
 from pyspark.sql.connect.session import SparkSession
 
-from headrace import _channel, _pickles, _session, _tracebacks
+from headrace import _channel, _databricks, _mounts, _pickles, _session, _tracebacks
 
 # Above the ids of the DataFrames that the function brings with it.
 FIRST_PLAN_ID = 1 << 40
@@ -20,7 +19,8 @@ def main() -> None:
     import_path, socket, version, pickled = channel.receive() or _channel.leave()
     _pickles.extend_path(import_path)
     session = _session.connect(Path(socket.decode()))
-    vars(builtins).update(_session.notebook_names(session))
+    _mounts.install(_mounts.Mounts.of(session))
+    _databricks.define_names(session)
     LogicalPlan._nextPlanId = FIRST_PLAN_ID
     # This session takes the place of the one that the function was pickled with.
     SparkSession._getActiveSessionIfMatches = lambda _: session  # type: ignore[method-assign,assignment]

@@ -1,11 +1,11 @@
 """The process in which a pipeline's Python sources run, and answer the engine's questions."""
 
 import builtins
+import contextlib
 import json
 import numbers
 import sys
 import threading
-import types
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -25,12 +25,15 @@ from pyspark.sql.streaming.readwriter import DataStreamWriter
 from pyspark.sql.types import LongType
 
 import headrace
-from headrace import _channel, _listeners, _pickles, _session, _sources, _tracebacks
+from headrace import _channel, _databricks, _listeners, _mounts, _pickles, _session, _tracebacks
+from headrace._notebooks import packages, source
 from headrace._registry import REGISTRY
 from headrace.pipelines import UnsupportedError
 
 # Writing a plan takes a frame or two for each of its levels, and the engine has the limit on those.
 RECURSION_MAX = 5000
+# For each of the registry's functions, the folder of the source that defined it.
+FOLDERS: list[Path] = []
 
 
 def own_session(session: SparkSession, warehouse: str | None = None) -> SparkSession:
@@ -43,21 +46,17 @@ def load(argument: bytes) -> bytes:
     request = json.loads(argument)
     sys.path[:0] = request["import_path"]
     session = _session.connect(Path(request["socket"]))
-    vars(builtins).update(_session.notebook_names(session))
+    _mounts.install(_mounts.Mounts(**json.loads(request["mounts"])))
+    _databricks.define_names(session)
+    vars(builtins)["dlt"] = headrace.pipelines
     # A server of the code's own would not know that this is a dry run.
     vars(headrace)["session"] = partial(own_session, session)
     _listeners.install()
-    magic_cells: list[tuple[str, str]] = []
-    for path in map(Path, request["paths"]):
-        if (folder := str(path.absolute().parent)) not in sys.path:
-            sys.path.insert(0, folder)
-        # As no module has this name, the file's functions are sent to the workers whole.
-        _sources.run(
-            path,
-            types.ModuleType("__main__"),
-            lambda *cell: magic_cells.append(cell),
-            in_pipeline=True,
-        )
+    warnings = list(filter(None, [packages.check(request["requirements"])]))
+    for path in request["paths"]:
+        source.run(path, warnings)
+        folder = Path(path).absolute().parent
+        FOLDERS.extend([folder] * (len(REGISTRY.functions) - len(FOLDERS)))
     REGISTRY.is_closed = True
     for sink, function in REGISTRY.sink_functions:
         if sink.format == "foreach":
@@ -68,7 +67,7 @@ def load(argument: bytes) -> bytes:
         "elements": [asdict(element) for element in REGISTRY.elements],
         "has_hooks": bool(REGISTRY.hooks),
         "import_path": sys.path,
-        "magic_cells": magic_cells,
+        "warnings": warnings,
     }
     return json.dumps(answer).encode()
 
@@ -79,15 +78,20 @@ def plan_of(frame: object) -> Any:
     return frame._plan.plan(frame.sparkSession.client)
 
 
+def call(function: bytes, *arguments: object) -> Any:
+    with contextlib.chdir(FOLDERS[int(function)]):
+        return REGISTRY.functions[int(function)](*arguments)
+
+
 def query(argument: bytes) -> bytes:
-    return bytes(plan_of(REGISTRY.functions[int(argument)]()).SerializeToString())
+    return bytes(plan_of(call(argument)).SerializeToString())
 
 
 def snapshot(argument: bytes) -> bytes:
     """The next snapshot and its version, as the input and the item of a Project; or nothing."""
     function, _, last = argument.partition(b" ")
     last_version = LiteralExpression._to_value(proto.Expression.Literal.FromString(last))
-    found = REGISTRY.functions[int(function)](last_version)
+    found = call(function, last_version)
     if found is None:
         return b""
     if not isinstance(found, tuple | list) or len(found) != 2:
@@ -117,6 +121,8 @@ def failure(error: BaseException) -> dict[str, Any]:
     condition = error.getCondition() if isinstance(error, PySparkException) else None
     if isinstance(error, UnsupportedError):
         condition = "UNSUPPORTED_FEATURE"
+    if isinstance(error, _mounts.RefusedWrite):
+        condition = error.condition
     frames = _tracebacks.users_part(error).stack
     message = _tracebacks.describe(error)
     if condition and frames:

@@ -16,7 +16,6 @@ from pyspark.sql.connect.client import ChannelBuilder
 from pyspark.sql.connect.session import SparkSession
 
 from headrace import _progress
-from headrace.dbutils import DBUtils
 
 _progress.add_latencies()
 
@@ -75,15 +74,3 @@ def connect(socket: Path) -> SparkSession:
 
     pyspark.sql.SparkSession.Builder.getOrCreate = get_or_create  # type: ignore[method-assign,assignment]
     return session
-
-
-def display(value: Any) -> None:
-    if isinstance(value, pyspark.sql.DataFrame):
-        value.show()
-    else:
-        print(value)
-
-
-def notebook_names(session: SparkSession) -> dict[str, Any]:
-    """What Databricks defines before any code runs."""
-    return {"spark": session, "dbutils": DBUtils(session), "display": display}

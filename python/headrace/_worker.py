@@ -6,7 +6,7 @@ import sys
 
 import pyarrow as pa
 
-from headrace import _channel, _data_sources, _foreach, _pickles, _stateful, _tracebacks
+from headrace import _channel, _data_sources, _foreach, _mounts, _pickles, _stateful, _tracebacks
 from headrace._functions import Function
 from headrace._table_functions import TableFunction
 
@@ -47,6 +47,7 @@ def run(channel: _channel.Channel, message: list[bytes]) -> bytes:
 
 def main() -> None:
     channel = _channel.current()
+    _mounts.install(_mounts.Mounts(**json.loads(sys.argv.pop())))
     sys.stdout = sys.stderr  # Standard output is for results.
     while message := channel.receive():
         try:

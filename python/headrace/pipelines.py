@@ -347,17 +347,25 @@ def create_auto_cdc_flow(
 
 def create_auto_cdc_from_snapshot_flow(
     target: str,
-    source: str | NextSnapshot,
-    keys: Columns,
+    source: str | NextSnapshot | None = None,
+    keys: Columns = (),
     stored_as_scd_type: int | str = 1,
     track_history_column_list: Columns | None = None,
     track_history_except_column_list: Columns | None = None,
+    *,
+    snapshot_and_version: NextSnapshot | None = None,
 ) -> None:
     """Applies to a streaming table how each snapshot differs from the one before.
 
     `source` names a dataset, of which each update takes a snapshot. Or it is a function from the
     last version, at first None, to the next snapshot and its version, or to None if there is none.
+    The preview of Databricks called that function `snapshot_and_version`.
     """
+    if source and snapshot_and_version:
+        raise TypeError(f"{target}: give `source` or `snapshot_and_version`, and not both")
+    source = source or snapshot_and_version
+    if source is None or not _changes.listed(keys):
+        raise TypeError(f"{target}: a flow of snapshots needs `source` and `keys`")
     changes = Changes(
         keys=[_changes.message(key) for key in _changes.listed(keys)],
         storage=_changes.storage(stored_as_scd_type),

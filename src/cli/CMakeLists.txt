@@ -1,5 +1,5 @@
 find_package(CLI11 REQUIRED)
-headrace_layer(cli COLD USES pipeline LIBRARIES CLI11::CLI11)
+headrace_layer(cli COLD USES jobs LIBRARIES CLI11::CLI11)
 # Never -O0 here: the linker would give the whole program this file's copies of shared templates.
 set_source_files_properties(cli.cc PROPERTIES
   COMPILE_DEFINITIONS HEADRACE_VERSION="${PROJECT_VERSION}"

@@ -2,11 +2,14 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
+#include <utility>
 
+#include "cli/job.h"
 #include "cli/plan.h"
 #include "cli/replay.h"
 #include "cli/test.h"
 #include "cli/watch.h"
+#include "cli/workspace.h"
 
 namespace headrace::cli {
 namespace {
@@ -37,6 +40,9 @@ void AddCommon(CLI::App& app, CommonArguments& common) {
                  "Where tables and volumes lie (default ./.headrace)")
       ->type_name("DIR")
       ->envname("HEADRACE_WAREHOUSE");
+  app.add_option_function<std::string>("--workspace-file", [&](const std::string& path) {
+       common.workspace_file = path;
+     })->group("");
   AddPairs(
       app, "--mount", "FROM=TO", "Read and write paths under FROM in the folder TO",
       [&](const std::string& from, const std::string& to) { common.mounts.push_back({from, to}); });
@@ -81,6 +87,8 @@ void AddRunOptions(CLI::App& command, RunArguments& run) {
   command.add_option("--pipeline", run.project.pipeline,
                      "The key of one of the bundle's pipelines");
   AddSettings(command, "--var", "A variable of the bundle", run.project.variables);
+  AddSettings(command, "--param", "A value for the pipeline's parameter :KEY",
+              run.project.parameters);
   command.add_flag("--keep-state", run.selection.keep_state,
                    "Convert stored state for a changed query, in place of a full refresh");
   command.add_flag("--yes", run.selection.is_confirmed,
@@ -111,6 +119,7 @@ void AddSqlOptions(CLI::App& command, SqlArguments& sql) {
   command.add_option_function<std::string>("--format", set_format, "How to print results")
       ->check(CLI::IsMember({"table", "csv", "jsonl"}));
   AddSettings(command, "--conf", "A setting, or the value of ${KEY}", sql.configuration);
+  AddSettings(command, "--param", "The text that :KEY stands for", sql.parameters);
 }
 
 /// For the commands that take all of a bundle's pipelines.
@@ -147,6 +156,23 @@ void AddServeOptions(CLI::App& command, ServeArguments& serve) {
   command.add_option("--clock-start", serve.clock_start_second)->group("");
 }
 
+void AddJobOptions(CLI::App& command, JobArguments* job, pipeline::ProjectRequest& project) {
+  if (job) command.add_option("KEY", job->key, "The job's key in the bundle")->required();
+  command.add_option("PATH", project.path, "The bundle's folder, or its databricks.yml");
+  command.add_option("--target", project.target, "The bundle's target");
+  AddSettings(command, "--var", "A variable of the bundle", project.variables);
+}
+
+void AddJobRunOptions(CLI::App& command, JobArguments& job, pipeline::ProjectRequest& project) {
+  AddJobOptions(command, &job, project);
+  AddSettings(command, "--param", "A parameter of the job", job.parameters);
+  auto* only = AddTables(command, "--only", job.only, "Run only these tasks");
+  command.add_option("--repair", job.run, "Run again what did not succeed in this run")
+      ->type_name("N")->check(CLI::PositiveNumber.description(""))
+      ->excludes(only);
+  command.add_flag("--yes", job.is_confirmed, "Agree to an update that loses rows or repeats them");
+}
+
 void AddSecretOptions(CLI::App& command, SecretArguments& secret) {
   command.add_option("ACTION", secret.action, "put reads the value from standard input")
       ->required()
@@ -171,13 +197,14 @@ int Dispatch(int argc, char** argv, const PythonSupport* python) {
   app.require_subcommand(0, 1);
   CommonArguments common{.command_line = {argv, argv + argc}, .python = python};
   std::function<int()> chosen;
-  const auto add = [&](const char* name, const char* help,
-                       const std::function<int()>& command) -> CLI::App& {
+  const auto add_to = [&](CLI::App& parent, const char* name, const char* help,
+                          const std::function<int()>& command) -> CLI::App& {
     CLI::App& subcommand =
-        *app.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
+        *parent.add_subcommand(name, help)->callback([&chosen, command] { chosen = command; });
     AddCommon(subcommand, common);
     return subcommand;
   };
+  const auto add = std::bind_front(add_to, std::ref(app));
 
   std::string folder = ".";
   add("init", "Make a small project to start from", [&] {
@@ -217,11 +244,25 @@ int Dispatch(int argc, char** argv, const PythonSupport* python) {
   AddSqlOptions(add("sql", "Run SQL statements on the warehouse", [&] { return Sql(common, sql); }),
                 sql);
   std::vector<std::string> script;
-  add("python", "Run a Python script, with spark and dbutils",
-      [&] { return RunPython(common, script); })
-      .positionals_at_end()
+  Options parameters;
+  CLI::App& runner = add("python", "Run a Python script or a notebook, with spark and dbutils",
+                         [&] { return RunPython(common, script, parameters); });
+  AddSettings(runner, "--conf", "A setting, or the value of a widget", parameters);
+  runner.positionals_at_end()
       ->add_option("SCRIPT", script, "The script, then its arguments")
       ->required();
+  JobArguments job;
+  CLI::App& jobs = *app.add_subcommand("job", "Run a bundle's jobs")->require_subcommand(1);
+  AddJobOptions(add_to(jobs, "list", "List the jobs and their last runs",
+                       [&] { return ListJobs(common, run.project); }),
+                nullptr, run.project);
+  AddJobRunOptions(add_to(jobs, "run", "Run a job, and wait for it",
+                          [&] { return RunJob(common, run.project, job); }),
+                   job, run.project);
+  CLI::App& show = add_to(jobs, "show", "Print a stored run, with the output of its tasks",
+                          [&] { return ShowJob(common, run.project, job); });
+  AddJobOptions(show, &job, run.project);
+  show.add_option("--run", job.run, "Its number (default the last)")->type_name("N");
   ServeArguments serve;
   AddServeOptions(
       add("serve", "Host pipelines and Streams, with a web page, REST and Spark Connect",
@@ -247,10 +288,21 @@ int Dispatch(int argc, char** argv, const PythonSupport* python) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kExitUsage;
   }
+  if (!chosen) {
+    fmt::print(stderr, "{}", app.help());
+    return kExitUsage;
+  }
+  std::vector<std::string> paths = serve.paths;
+  if (run.project.path) paths = {*run.project.path};
+  if (sql.file) paths = {*sql.file};
+  if (!script.empty()) paths = {script[0]};
+  ApplyWorkspaceFile(common, paths);
+  AnchorMounts(common, run.project.path);
+  for (const std::string& path : serve.paths) AnchorMounts(common, path);
   run.project.mounts = common.mounts;
-  if (chosen) return chosen();
-  fmt::print(stderr, "{}", app.help());
-  return kExitUsage;
+  for (Options* given : {&run.project.configuration, &serve.project.configuration})
+    given->SetAll(std::exchange(*given, common.configuration));
+  return chosen();
 }
 
 }  // namespace

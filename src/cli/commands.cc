@@ -25,7 +25,19 @@ std::unique_ptr<warehouse::Warehouse> CommonArguments::OpenWarehouse(
   }
   auto files = storage::WithMounts(WithObjectStores(storage::LocalFileSystem(), settings), {});
   if (!writable_folder.empty()) files = WritableOnlyIn(files, writable_folder);
-  return std::make_unique<warehouse::Warehouse>(std::move(files), root, mounts, limits);
+  auto opened = std::make_unique<warehouse::Warehouse>(std::move(files), root, mounts, limits);
+  opened->session_defaults = configuration;
+  opened->writable_folder = writable_folder;
+  return opened;
+}
+
+std::vector<std::string> CommonArguments::AsOptions() const {
+  std::vector<std::string> words = {"--warehouse=" + warehouse, "--workspace-file",
+                                    workspace_file.value_or("")};
+  for (const auto& [from, to] : mounts) words.push_back(fmt::format("--mount={}={}", from, to));
+  if (limits.threads > 0) words.push_back(fmt::format("--threads={}", limits.threads));
+  if (limits.memory_bytes > 0) words.push_back(fmt::format("--memory={}", limits.memory_bytes));
+  return words;
 }
 
 int Report(const Error& error) {

@@ -24,10 +24,16 @@ struct CommonArguments {
       const std::string& writable_folder = "") const;
   /// If this program lacks it, the one that has it takes over, with the same command line.
   const PythonSupport& Python() const;
+  /// The options that give another process of Headrace the same.
+  std::vector<std::string> AsOptions() const;
 
   std::span<char*> command_line;
   const PythonSupport* python = nullptr;
-  std::string warehouse = ".headrace";
+  std::string warehouse;
+  /// The path of `headrace.yml`; empty if there is none.
+  std::optional<std::string> workspace_file;
+  /// That file's.
+  Options configuration;
   std::vector<storage::Mount> mounts;
   kernel::Engine::Limits limits;
 };
@@ -49,6 +55,8 @@ struct SqlArguments {
   std::optional<std::string> file;
   ResultFormat format = ResultFormat::kTable;
   Options configuration;
+  /// What `:name` stands for.
+  Options parameters;
 };
 
 struct ServeArguments {
@@ -87,7 +95,10 @@ int DryRun(const CommonArguments& common, const RunArguments& arguments);
 int Sql(const CommonArguments& common, const SqlArguments& arguments);
 int Serve(const CommonArguments& common, const ServeArguments& arguments);
 int Deploy(const CommonArguments& common, pipeline::ProjectRequest project, bool removes);
-int RunPython(const CommonArguments& common, const std::vector<std::string>& script_and_arguments);
+int RunPython(const CommonArguments& common, const std::vector<std::string>& script_and_arguments,
+              const Options& parameters);
+/// Returns the command that runs a script, but for its path, and sets the variable that it needs.
+std::vector<std::string> ScriptCommand(const CommonArguments& common);
 int Secret(const CommonArguments& common, const SecretArguments& arguments);
 int Token(const CommonArguments& common, const TokenArguments& arguments);
 

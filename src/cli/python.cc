@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "cli/interrupt.h"
 #include "cli/python_support.h"
+#include "jobs/script_task.h"
 
 namespace headrace::cli {
 namespace {
@@ -25,14 +26,8 @@ constexpr int kStopCheckMillis = 100;
 
 /// The command line of a server with these arguments, as a JSON array.
 std::string ServeCommand(const CommonArguments& common) {
-  std::vector<std::string> words = {ProgramBeside("headrace-connect"), "serve",
-                                    "--warehouse=" + common.warehouse};
-  for (const auto& [from, to] : common.mounts)
-    words.push_back(fmt::format("--mount={}={}", from, to));
-  if (const size_t threads = common.limits.threads)
-    words.push_back(fmt::format("--threads={}", threads));
-  if (const int64_t bytes = common.limits.memory_bytes)
-    words.push_back(fmt::format("--memory={}", bytes));
+  std::vector<std::string> words = {ProgramBeside("headrace-connect"), "serve"};
+  std::ranges::move(common.AsOptions(), std::back_inserter(words));
   for (std::string& word : words) word = JsonString(word);
   return "[" + JoinText(words, ",") + "]";
 }
@@ -105,14 +100,23 @@ int Serve(const CommonArguments& common, const ServeArguments& arguments) {
   return 0;
 }
 
-int RunPython(const CommonArguments& common, const std::vector<std::string>& script_and_arguments) {
+std::vector<std::string> ScriptCommand(const CommonArguments& common) {
+  ::setenv("HEADRACE_SERVE", ServeCommand(common).c_str(), /*replace=*/1);
+  return {PythonProgram(), "-P", "-m", "headrace._script"};
+}
+
+int RunPython(const CommonArguments& common, const std::vector<std::string>& script_and_arguments,
+              const Options& parameters) {
   if (!std::filesystem::is_regular_file(script_and_arguments.at(0))) {
     throw Error(storage::kPathNotFound, "there is no file {}", script_and_arguments[0]);
   }
-  ::setenv("HEADRACE_SERVE", ServeCommand(common).c_str(), /*replace=*/1);
-  std::vector<const char*> arguments = {"-P", "-m", "headrace._script"};
-  for (const std::string& word : script_and_arguments) arguments.push_back(word.c_str());
-  Become(PythonProgram(), std::move(arguments));
+  ::setenv(jobs::kTaskVariable, jobs::ScriptTask{.parameters = parameters}.ToJson().c_str(),
+           /*replace=*/1);
+  std::vector<std::string> words = ScriptCommand(common);
+  words.insert(words.end(), script_and_arguments.begin(), script_and_arguments.end());
+  std::vector<const char*> arguments;
+  for (const std::string& word : std::span(words).subspan(1)) arguments.push_back(word.c_str());
+  Become(words[0], std::move(arguments));
 }
 
 }  // namespace headrace::cli

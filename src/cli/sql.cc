@@ -8,7 +8,7 @@
 #include "cli/prompt/completion.h"
 #include "cli/prompt/line_editor.h"
 #include "cli/result_printer.h"
-#include "pipeline/project/source_files.h"
+#include "pipeline/project/notebooks.h"
 #include "session/session.h"
 #include "sql/script.h"
 
@@ -19,7 +19,7 @@ namespace {
 void RunScript(session::Session& session, std::string text, const std::string& file,
                ResultFormat format) {
   const Interrupt interrupt;
-  sql::Script script(std::move(text), file);
+  sql::Script script(std::move(text), file, session.scope().parameters);
   while (const std::optional<sql::Statement> statement =
              script.Next(session.scope().configuration)) {
     const std::optional<plan::ResolvedQuery> result =
@@ -47,16 +47,28 @@ void Prompt(session::Session& session, ResultFormat format) {
   fmt::print(stderr, "\n");
 }
 
+/// Python runs a notebook that has cells of other kinds than SQL.
+int RunNotebook(const CommonArguments& common, const SqlArguments& arguments) {
+  if (arguments.format != ResultFormat::kTable)
+    throw Unsupported("--format for a notebook with magic cells");
+  Options parameters = arguments.configuration;
+  parameters.SetAll(arguments.parameters);
+  return RunPython(common, {arguments.file.value_or("")}, parameters);
+}
+
 }  // namespace
 
 int Sql(const CommonArguments& common, const SqlArguments& arguments) {
+  const pipeline::SqlNotebook file =
+      arguments.file ? pipeline::SqlNotebook::Read(*arguments.file) : pipeline::SqlNotebook();
+  if (!file.magic_cells.empty()) return RunNotebook(common, arguments);
   const auto warehouse = common.OpenWarehouse();
-  session::Session session(*warehouse, {.configuration = arguments.configuration});
+  session::Session session(
+      *warehouse, {.configuration = arguments.configuration, .parameters = arguments.parameters});
   if (arguments.statements) {
     RunScript(session, *arguments.statements, "", arguments.format);
   } else if (arguments.file) {
-    RunScript(session, pipeline::ReadProjectFile(*arguments.file), *arguments.file,
-              arguments.format);
+    for (const auto& [text, source] : file.parts) RunScript(session, text, source, arguments.format);
   } else if (::isatty(STDIN_FILENO)) {
     Prompt(session, arguments.format);
   } else {

@@ -2,8 +2,7 @@
 
 #include "base/log.h"
 #include "base/overloaded.h"
-#include "pipeline/project/magic_cells.h"
-#include "pipeline/project/source_files.h"
+#include "pipeline/project/notebooks.h"
 #include "sql/script.h"
 #include "types/setting_table.h"
 
@@ -93,12 +92,9 @@ class SqlSource {
   Scope scope_;
 };
 
-}  // namespace
-
-void AddSqlSource(Definition& definition, std::string text, const std::string& file) {
-  WarnOfMagicCells(text, file);
-  SqlSource source(definition);
-  sql::Script script(std::move(text), file, definition.project.scope.parameters);
+void AddStatements(SqlSource& source, std::string text, const std::string& file,
+                   const Options& parameters) {
+  sql::Script script(std::move(text), file, parameters);
   const auto warn_of_keys = [&] {
     for (const auto& [key, place] : script.undefined_keys()) {
       Warn(fmt::format(
@@ -119,11 +115,26 @@ void AddSqlSource(Definition& definition, std::string text, const std::string& f
   warn_of_keys();
 }
 
+/// As on Databricks, a pipeline passes over the cells that start with a magic command.
+void AddNotebook(Definition& definition, const SqlNotebook& notebook) {
+  for (const auto& [place, command] : notebook.magic_cells)
+    Warn(fmt::format("{}: a pipeline passes over this {} cell", place, command));
+  SqlSource source(definition);
+  for (const auto& [text, name] : notebook.parts)
+    AddStatements(source, text, name, definition.project.scope.parameters);
+}
+
+}  // namespace
+
+void AddSqlSource(Definition& definition, std::string text, const std::string& file) {
+  AddNotebook(definition, {{{std::move(text), file}}});
+}
+
 Definition LoadDefinition(Project project, const PythonLoader& load_python) {
   Definition definition{std::move(project)};
   std::vector<std::string> sql, python;
   for (const std::string& path : definition.project.sources) {
-    (Lower(path).ends_with(".sql") ? sql : python).push_back(path);
+    (SqlNotebook::Is(path) ? sql : python).push_back(path);
   }
   if (!python.empty() && !load_python) {
     throw Unsupported(fmt::format("Python sources and notebooks: {}", python[0]));
@@ -131,7 +142,7 @@ Definition LoadDefinition(Project project, const PythonLoader& load_python) {
   if (!python.empty()) load_python(definition, python);
   // Not before: for Python the program may start anew, and would warn again.
   CheckSettings(definition.project.scope.configuration);
-  for (const std::string& path : sql) AddSqlSource(definition, ReadProjectFile(path), path);
+  for (const std::string& path : sql) AddNotebook(definition, SqlNotebook::Read(path));
   return definition;
 }
 

@@ -148,6 +148,11 @@ class Editor {
     definition_.properties.SetAll(set.properties);
   }
 
+  void operator()(const Alter::SetComment& set) {
+    transaction_.operation = "SET TBLPROPERTIES";
+    definition_.description = set.text;
+  }
+
   void operator()(const Alter::UnsetProperty& unset) {
     transaction_.operation = "UNSET TBLPROPERTIES";
     definition_.properties.Erase(unset.key);

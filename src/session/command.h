@@ -69,6 +69,12 @@ Result Run(const Command& command, const sql::CreateFunction& create);
 Result Run(const Command& command, const sql::DropFunction& drop);
 Result Run(const Command& command, const sql::SetPolicy& set);
 
+// volumes.cc
+Result Run(const Command& command, const sql::CreateVolume& create);
+Result Run(const Command& command, const sql::DropVolume& drop);
+Result Run(const Command& command, const sql::DescribeVolume& describe);
+Result Run(const Command& command, const sql::ListFiles& list);
+
 // insert.cc
 Result Run(const Command& command, const sql::Insert& insert);
 
@@ -96,6 +102,7 @@ Result Run(const Command& command, const sql::ShowTables& show);
 
 // inspect.cc
 Result Run(const Command& command, const sql::Describe& describe);
+Result Run(const Command& command, const sql::TouchTable& touch);
 Result Run(const Command& command, const sql::Explain& explain);
 
 }  // namespace headrace::session

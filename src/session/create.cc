@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "catalog/volume.h"
 #include "delta/transaction.h"
 #include "session/command.h"
 #include "session/insert.h"
@@ -143,18 +144,24 @@ void DropSchema(const Command& command, const sql::Drop& drop) {
   if (!catalog.Look([&](const auto& names) { return names.HasSchema(name); })) return;
   command.access().Require("MANAGE", Securable::Of(name));
   const auto contents = [&](const catalog::Names& names) { return names.RelationsIn(name); };
+  const auto volumes = [&](const catalog::Names& names) {
+    std::vector<catalog::Volume> all = catalog::Volume::All(names);
+    std::erase_if(all, [&](const auto& volume) { return volume.name.parent != name; });
+    return all;
+  };
   if (drop.cascade) {
     for (const Relation& relation : catalog.Look(contents))
       RefuseUnderStream(command.warehouse(), relation, "drop");
+    for (const auto& volume : catalog.Look(volumes)) Run(command, sql::DropVolume{volume.name.Parts()});
     for (const Relation& relation : catalog.Look(contents)) command.warehouse().Drop(relation);
   }
   catalog.Update([&](catalog::NamesEditor& names) {
     const std::vector<catalog::TableName> functions = SqlFunction::NamesIn(names, name);
-    if (contents(names).empty() && (drop.cascade || functions.empty())) {
+    if (contents(names).empty() && volumes(names).empty() && (drop.cascade || functions.empty())) {
       for (const catalog::TableName& function : functions) SqlFunction::Remove(names, function);
       return names.RemoveSchema(name);
     }
-    throw Error("SCHEMA_NOT_EMPTY", "{} holds tables, views or functions", name.ToString())
+    throw Error("SCHEMA_NOT_EMPTY", "{} holds tables, views, volumes or functions", name.ToString())
         .Hint("add CASCADE to drop them too");
   });
 }

@@ -44,15 +44,11 @@ void AddLayout(const delta::Definition& table, Rows& rows) {
 void AddDetails(const Relation& relation, const std::string& location, Rows& rows) {
   std::vector<std::string> properties;
   for (const auto& [key, value] : relation.properties) properties.push_back(key + "=" + value);
-  std::string type = Upper(catalog::KindText(relation.kind));
-  std::ranges::replace(type, ' ', '_');
-  if (relation.kind == Relation::Kind::kTable)
-    type = relation.location.empty() ? "MANAGED" : "EXTERNAL";
   rows.push_back({"", "", ""});
   rows.push_back({"# Detailed Table Information", "", ""});
   const std::pair<const char*, std::string> details[] = {
       {"Name", relation.name.ToString()},
-      {"Type", type},
+      {"Type", warehouse::TableType(relation)},
       {"Comment", relation.comment},
       {"Pipeline", relation.pipeline},
       {"View Text", relation.query},
@@ -108,6 +104,13 @@ Result Run(const Command& command, const sql::Describe& describe) {
   return RowsResult(
       {{"col_name", TypeId::kString}, {"data_type", TypeId::kString}, {"comment", TypeId::kString}},
       rows);
+}
+
+Result Run(const Command& command, const sql::TouchTable& touch) {
+  std::vector<sql::ExprPtr> items = {sql::MakeExpr(sql::Star())};
+  for (const sql::Name& column : touch.columns) items.push_back(sql::MakeExpr(sql::ColumnName{column}));
+  command.Resolve(*sql::MakeQuery(sql::Project{items}, {sql::MakeQuery(sql::Table{touch.table})}));
+  return std::nullopt;
 }
 
 Result Run(const Command& command, const sql::Explain& explain) {

@@ -1,5 +1,7 @@
 #include "session/session.h"
 
+#include <utility>
+
 #include "session/command.h"
 #include "types/setting_table.h"
 
@@ -59,7 +61,9 @@ Result Run(const Command&, const sql::CreateSink&) { throw OnlyInPipelines("a si
 
 Session::Session(Warehouse& warehouse, Scope scope)
     : WarehouseEnvironment(warehouse, std::move(scope)) {
-  CheckSettings(this->scope().configuration);
+  Options& configuration = this->scope().configuration;
+  configuration.SetAll(std::exchange(configuration, warehouse.session_defaults));
+  CheckSettings(configuration);
 }
 
 std::optional<plan::ResolvedQuery> Session::Execute(const sql::Statement& statement,

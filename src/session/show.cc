@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "catalog/volume.h"
 #include "delta/definition.h"
 #include "session/command.h"
 
@@ -21,12 +22,17 @@ bool Matches(const std::string& name, const std::optional<std::string>& pattern)
   });
 }
 
-Result Relations(const Command& command, const sql::ShowTables& show) {
+catalog::SchemaName UsableSchema(const Command& command, const sql::ShowTables& show) {
   catalog::SchemaName schema = command.session.scope().defaults;
   if (!show.schema.empty()) schema = schema.Complete(show.schema);
   command.CheckSchemaExists(schema);
+  command.access().Require("USE SCHEMA", Securable::Of(schema));
+  return schema;
+}
+
+Result Relations(const Command& command, const sql::ShowTables& show) {
+  const catalog::SchemaName schema = UsableSchema(command, show);
   const Access access = command.access();
-  access.Require("USE SCHEMA", Securable::Of(schema));
   const bool only_views = show.kind == Kind::kViews;
   Rows rows;
   for (const Relation& relation : command.warehouse().catalog().Look(
@@ -42,6 +48,16 @@ Result Relations(const Command& command, const sql::ShowTables& show) {
                      {only_views ? "viewName" : "tableName", TypeId::kString},
                      {"isTemporary", TypeId::kBoolean}},
                     rows);
+}
+
+Result Volumes(const Command& command, const sql::ShowTables& show) {
+  const catalog::SchemaName schema = UsableSchema(command, show);
+  command.access().Require("SELECT", Securable::AnyFile());
+  Rows rows;
+  for (const auto& [name, comment] : command.warehouse().catalog().Look(catalog::Volume::All)) {
+    if (name.parent == schema && Matches(name.name, show.pattern)) rows.push_back({schema.schema, name.name});
+  }
+  return RowsResult(TextColumns({"database", "volume_name"}), rows);
 }
 
 Result Namespaces(const Command& command, const sql::ShowTables& show) {
@@ -83,6 +99,7 @@ Result Properties(const Command& command, const sql::ShowTables& show) {
 Result Run(const Command& command, const sql::ShowTables& show) {
   if (show.kind == Kind::kTables || show.kind == Kind::kViews) return Relations(command, show);
   if (show.kind == Kind::kSchemas || show.kind == Kind::kCatalogs) return Namespaces(command, show);
+  if (show.kind == Kind::kVolumes) return Volumes(command, show);
   const Schema columns = command.Resolve(*sql::MakeQuery(sql::Table{show.schema})).schema;
   if (show.kind == Kind::kProperties) return Properties(command, show);
   Rows rows;

@@ -92,6 +92,8 @@ WindowSpec ReadWindowSpec(Cursor& in);
 bool AtQuery(const Cursor& in, size_t ahead = 0);
 bool AtParenthesizedQuery(const Cursor& in);
 QueryPtr ReadQuery(Cursor& in);
+/// What follows WITH, up to the query that it is for.
+With ReadCommonTables(Cursor& in);
 QueryPtr ReadParenthesizedQuery(Cursor& in);
 
 // grammar_grouping.cc
@@ -166,5 +168,9 @@ std::string ReadSchemaMode(Cursor& in);
 Statement ReadStatement(Cursor& in);
 /// The refusal of a statement that starts with `verb` and goes on with the next word.
 Error UnsupportedStatement(const Cursor& in, std::string_view verb);
+
+// grammar_workspace.cc
+
+std::optional<Statement::Node> AcceptWorkspaceStatement(Cursor& in);
 
 }  // namespace headrace::sql

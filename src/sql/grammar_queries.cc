@@ -235,10 +235,15 @@ QueryPtr ReadQuery(Cursor& in) {
   const Cursor::Nesting nesting(in);
   const Place place = in.place();
   if (!in.Accept("WITH")) return ReadQueryBody(in);
+  With with = ReadCommonTables(in);
+  return MakeQuery(std::move(with), {ReadQueryBody(in)}, place);
+}
+
+With ReadCommonTables(Cursor& in) {
   With with{.recursive = in.At("RECURSIVE") && !in.Peek(1).IsAny({"AS", "("})};
   if (with.recursive) in.Take();
   with.definitions = ReadList(in, ReadCommonTable);
-  return MakeQuery(std::move(with), {ReadQueryBody(in)}, place);
+  return with;
 }
 
 QueryPtr ReadParenthesizedQuery(Cursor& in) {

@@ -75,6 +75,7 @@ Insert ReadInsert(Cursor& in) {
       std::string column = ReadIdentifier(in);
       if (!in.Accept("=")) continue;
       items.push_back(MakeExpr(Alias{{column}}, {ReadExpr(in)}));
+      insert.fixed_values.push_back(items.back()->args[0]);
       insert.fixed_columns.push_back(std::move(column));
     } while (in.Accept(","));
     in.Expect(")");
@@ -83,6 +84,10 @@ Insert ReadInsert(Cursor& in) {
     insert.columns = ReadIdentifierList(in);
   } else {
     insert.by_name = in.Accept("BY NAME");
+  }
+  if (!insert.overwrite && insert.fixed_columns.empty() && in.Accept("REPLACE WHERE")) {
+    insert.overwrite = true;
+    insert.replace_where = ReadExpr(in);
   }
   if (in.Peek().IsAny({"PARTITION", "REPLACE"})) throw UnsupportedStatement(in, "INSERT ...");
   insert.query = ReadQuery(in);
@@ -135,7 +140,7 @@ ShowTables ReadShow(Cursor& in) {
       {"TABLES", kTables},      {"VIEWS", kViews},
       {"SCHEMAS", kSchemas},    {"DATABASES", kSchemas},
       {"NAMESPACES", kSchemas}, {"CATALOGS", kCatalogs},
-      {"COLUMNS", kColumns},    {"TBLPROPERTIES", kProperties}};
+      {"COLUMNS", kColumns},    {"TBLPROPERTIES", kProperties}, {"VOLUMES", kVolumes}};
   const auto* found =
       std::ranges::find_if(kKinds, [&](const auto& kind) { return in.Accept(kind.first); });
   if (found == std::end(kKinds)) throw UnsupportedStatement(in, "SHOW");
@@ -236,11 +241,37 @@ Truncate ReadTruncate(Cursor& in) {
   return truncate;
 }
 
+/// Whether the common tables that start here are followed by INSERT.
+bool AtInsertAfterWith(const Cursor& in) {
+  if (!in.At("WITH")) return false;
+  for (size_t ahead = 1; in.Peek(ahead).kind != TokenKind::kEnd; ++ahead) {
+    const size_t partner = in.Peek(ahead).partner;
+    if (partner == 0) continue;
+    ahead = partner - in.position();
+    const Token& next = in.Peek(ahead + 1);
+    if (!next.IsAny({",", "AS", "MAX"})) return next.Is("INSERT");
+  }
+  return false;
+}
+
+Insert ReadInsertAfterWith(Cursor& in) {
+  const Place place = in.place();
+  in.Expect("WITH");
+  const With with = ReadCommonTables(in);
+  in.Expect("INSERT");
+  Insert insert = ReadInsert(in);
+  if (insert.replace_where) throw Unsupported("WITH before INSERT ... REPLACE WHERE").At(place);
+  insert.query = MakeQuery(with, {insert.query}, place);
+  return insert;
+}
+
 Statement::Node ReadStatementNode(Cursor& in) {
+  if (AtInsertAfterWith(in)) return ReadInsertAfterWith(in);
   if (in.Peek().IsAny({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("})) {
     return Select{ReadQuery(in)};
   }
   if (auto access = AcceptAccessStatement(in)) return *std::move(access);
+  if (auto node = AcceptWorkspaceStatement(in)) return *std::move(node);
   if (in.Accept("CREATE")) return ReadCreate(in);
   if (in.Peek().IsAny({"APPLY", "AUTO"})) return ReadChangeFlow(in);
   if (in.Accept("SET")) return ReadSet(in);

@@ -53,8 +53,8 @@ QueryPtr ParseQuery(std::string_view text, std::string_view file, const Options&
   return ParseWhole(text, ReadQuery, dialect, file, parameters);
 }
 
-ExprPtr ParseExpression(std::string_view text, const Dialect& dialect) {
-  return ParseWhole(text, ReadNamedExpr, dialect);
+ExprPtr ParseExpression(std::string_view text, const Dialect& dialect, std::string_view file) {
+  return ParseWhole(text, ReadNamedExpr, dialect, file);
 }
 
 Name ParseName(std::string_view text) { return ParseFragment(text, ReadObjectName, {}); }

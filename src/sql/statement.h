@@ -228,9 +228,12 @@ struct Insert {
   QueryPtr query;
   /// Those that PARTITION gives a value. They are the last columns of `query`.
   std::vector<std::string> fixed_columns;
+  std::vector<ExprPtr> fixed_values;
   bool evolves_schema = false;
   /// Whether an overwrite replaces only the partitions that it writes. Unset, a setting decides.
   std::optional<bool> overwrites_dynamically;
+  /// If set, an overwrite replaces only the rows that meet it, and all new rows must.
+  ExprPtr replace_where;
 };
 
 struct Update {
@@ -303,6 +306,9 @@ struct AlterTable {
   struct SetProperties {
     Options properties;
   };
+  struct SetComment {
+    std::string text;
+  };
   struct UnsetProperty {
     std::string key;
   };
@@ -327,7 +333,7 @@ struct AlterTable {
   };
   using Change =
       std::variant<AddColumn, AlterColumn, RenameColumn, DropColumn, SetProperties, UnsetProperty,
-                   AddCheck, DropCheck, ClusterBy, ReplaceColumns, DropFeature>;
+                   AddCheck, DropCheck, ClusterBy, ReplaceColumns, DropFeature, SetComment>;
   Name table;
   std::vector<Change> changes;
 };
@@ -373,7 +379,7 @@ struct Drop {
 };
 
 struct ShowTables {
-  enum class Kind { kTables, kViews, kSchemas, kCatalogs, kColumns, kProperties };
+  enum class Kind { kTables, kViews, kSchemas, kCatalogs, kColumns, kProperties, kVolumes };
   Name schema;  ///< Or the catalog, or the table. Empty for the current one.
   std::optional<std::string> pattern;
   Kind kind = Kind::kTables;
@@ -382,6 +388,33 @@ struct ShowTables {
 struct Describe {
   Name table;
   bool extended = false;
+};
+
+struct CreateVolume {
+  Name name;
+  bool if_not_exists = false;
+  std::string comment;
+};
+
+struct DropVolume {
+  Name name;
+  bool if_exists = false;
+};
+
+struct DescribeVolume {
+  Name name;
+};
+
+/// LIST 'path'.
+struct ListFiles {
+  std::string path;
+};
+
+/// ANALYZE TABLE and REFRESH TABLE. Each write keeps the statistics and each query reads the log,
+/// so these only check their names.
+struct TouchTable {
+  Name table;
+  std::vector<Name> columns;
 };
 
 struct Explain {
@@ -397,7 +430,7 @@ struct Statement {
                             CreateNamespace, Use, Set, Insert, Update, Delete, Drop, ShowTables,
                             Describe, Explain, Merge, Truncate, AlterTable, Optimize, Vacuum,
                             Restore, DescribeHistory, DescribeDetail, ExplainDataset, AlterView,
-                            DefineConnection, DropConnection, ShowConnections, AccessStatement>;
+                            DefineConnection, DropConnection, ShowConnections, AccessStatement, CreateVolume, DropVolume, DescribeVolume, ListFiles, TouchTable>;
   Node node;
   Place place;
 

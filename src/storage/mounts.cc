@@ -58,7 +58,9 @@ std::optional<std::string> Mounted(const std::string& path, const std::vector<Mo
     best = to + path.substr(size);
     longest = size;
   }
-  return best;
+  if (best || !SchemeOf(path).empty() || path.find("./") == std::string::npos) return best;
+  const std::string plain = std::filesystem::path(path).lexically_normal();
+  return plain == path ? std::nullopt : Mounted(plain, mounts);
 }
 
 std::string ResolvedPath(FileSystem& files, const std::string& path) {

@@ -79,6 +79,11 @@ kernel::ExprPtr Store(const kernel::ExprPtr& value, const DataType& type, Settin
                 "storing {} as {} may lose something, which the STRICT policy forbids",
                 value->type.ToSql(), type.ToSql());
   }
+  // Delta stores text into a date or a time, and fails on text that is none.
+  if (value->type.Is(TypeId::kString) && (type.Is(TypeId::kDate) || type.Is(TypeId::kTimestamp) || type.Is(TypeId::kTimestampNtz))) {
+    settings.ansi = true;
+    return functions::Cast(value, type, functions::CastMode::kExplicit, settings);
+  }
   return functions::Cast(value, type, functions::CastMode::kStoreAssignment, settings);
 }
 

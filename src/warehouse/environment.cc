@@ -6,11 +6,13 @@
 #include "connectors/delta/delta_source.h"
 #include "connectors/files/file_source.h"
 #include "connectors/parsers/parsers.h"
+#include "plan/view_options.h"
 #include "sql/parser.h"
 #include "types/schema_json.h"
 #include "types/value_text.h"
 #include "warehouse/access_checks.h"
 #include "warehouse/generation.h"
+#include "warehouse/information_schema.h"
 #include "warehouse/policies.h"
 #include "warehouse/quarantine_reading.h"
 #include "warehouse/sql_functions.h"
@@ -158,6 +160,11 @@ plan::FoundTable WarehouseEnvironment::FindTable(const plan::TableRequest& reque
   if (NamesPath(request.name)) return {ReadPath(Lower(request.name[0]), request)};
   if (auto own = scope_.find_table ? scope_.find_table(request) : std::nullopt) return {*own};
   const auto name = catalog::TableName::Of(WithoutLive(request.name), scope_.defaults);
+  if (kernel::SourcePtr listing = ReadInformationSchema(*this, name)) {
+    plan::CheckOptionsOfFixedQuery(request);
+    if (request.streaming) throw Unsupported("reading information_schema as a stream");
+    return {std::move(listing), name.Parts()};
+  }
   const Access rights = access();
   rights.Require("USE SCHEMA", Securable::Of(name.parent));
   const Relation relation = warehouse_.Get(name, OtherNames());

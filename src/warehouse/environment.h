@@ -39,6 +39,8 @@ struct Scope {
   std::optional<std::string> definer;
   /// How many views and functions this lies in.
   int depth = 0;
+  /// Whether a view is resolved only for `information_schema` to list its columns.
+  bool lists_columns = false;
 };
 
 /// The tables, views and files that a warehouse gives to a query. One thread uses it at a time.

@@ -1,5 +1,7 @@
 #include "warehouse/warehouse.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/memory_budget.h"
 #include "warehouse/stream_listing.h"
@@ -21,6 +23,13 @@ std::vector<storage::Mount> WithVolumes(std::vector<storage::Mount> mounts,
 }
 
 }  // namespace
+
+std::string TableType(const Relation& relation) {
+  if (relation.kind == Relation::Kind::kTable) return relation.location.empty() ? "MANAGED" : "EXTERNAL";
+  std::string type = Upper(catalog::KindText(relation.kind));
+  std::ranges::replace(type, ' ', '_');
+  return type;
+}
 
 std::string PathUnder(std::string parent, const catalog::TableName& name) {
   for (const std::string& part : name.Parts())

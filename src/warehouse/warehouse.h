@@ -22,6 +22,8 @@ class Warehouse {
             std::vector<storage::Mount> mounts = {}, kernel::Engine::Limits limits = {});
 
   const std::string& root() const { return root_; }
+  /// With those of the volumes.
+  const std::vector<storage::Mount>& mounts() const { return mounts_; }
   const kernel::Engine& engine() const { return engine_; }
   storage::FileSystem& files() const { return engine_.files(); }
   /// What the user allows; 0 for most of the machine's.
@@ -51,6 +53,12 @@ class Warehouse {
   /// Completes each Drop of these that was cut short. Call it before making tables of those names.
   void FinishDrops(std::vector<catalog::TableName> tables);
 
+  // Whoever opens it sets these, before it is shared.
+  /// The settings that each session starts with.
+  Options session_defaults;
+  /// If set, its files refuse a write outside this folder.
+  std::string writable_folder;
+
  private:
   std::string root_;
   std::vector<storage::Mount> mounts_;
@@ -61,6 +69,9 @@ class Warehouse {
   std::mutex mutex_;
   std::map<std::string, delta::LogPtr> logs_;
 };
+
+/// "MANAGED", "STREAMING_TABLE" and so on, as Unity Catalog has them.
+std::string TableType(const catalog::Relation& relation);
 
 /// `parent`/catalog/schema/name.
 std::string PathUnder(std::string parent, const catalog::TableName& name);

@@ -20,14 +20,13 @@ void CheckWriteOptions(const Options& options, bool of_stream) {
       Refused("delta.*").Note("create the table with TBLPROPERTIES"),
       Refused("replaceOn"),
       Refused("replaceUsing"),
-      Refused("replaceWhere").Note("use MERGE, or partitionOverwriteMode"),
       Refused("txnAppId"),
       Refused("txnVersion"),
       Refused("userMetadata")};
   static constexpr KeyRule kOfBatch[] = {
-      Honoured("overwriteSchema"), Honoured("partitionOverwriteMode").OneOf("STATIC|DYNAMIC")};
+      Honoured("overwriteSchema"), Honoured("replaceWhere"), Honoured("partitionOverwriteMode").OneOf("STATIC|DYNAMIC")};
   static constexpr KeyRule kOfStream[] = {Honoured("partitionBy"), Honoured("tableName"),
-                                          Harmless("overwriteSchema"),
+                                          Harmless("overwriteSchema"), Refused("replaceWhere"),
                                           Refused("partitionOverwriteMode", "STATIC")};
   // A misspelt option of an overwrite could cost rows.
   static const KeyTable batch("write option", {kShared, kOfBatch}, UnknownKey::kRefuse);

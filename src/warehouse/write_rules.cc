@@ -152,6 +152,7 @@ WriteRules::WriteRules(const plan::ResolvedQuery& input, const delta::Metadata& 
   row = AddStage(row, exprs, table.schema);
   row = AddStage(row, WithoutEmptyPartitions(Fitted(row, environment), table), table.schema);
   output_ = row.rel->output;
+  row_ = row;
 
   for (const Field& field : table.schema) {
     const StringSizes sizes = StringSizes::Of(field);
@@ -208,6 +209,10 @@ void WriteRules::AddCheck(const plan::ResolvedQuery& row, const std::string& wha
   const CheckBody body{what, row.schema, error_class};
   checks_.push_back(
       kernel::MakeCall({"check", {what}}, body, TypeId::kBoolean, false, std::move(args)));
+}
+
+void WriteRules::Require(const sql::Expr& test, const std::string& what, const char* error_class, plan::Environment& environment) {
+  AddCheck(row_, what, plan::ResolveCondition(test, row_, environment, {what}), error_class);
 }
 
 std::vector<dataflow::Step> WriteRules::Steps(int64_t time_micros) const {

@@ -52,7 +52,7 @@ NPM_AZURITE = "azurite@3.37.0"
 CONDA_JAVA = ["openjdk=17", "maven=3"]
 
 # The protocol that the server speaks is read from this client.
-PYTHON_CLIENT = ["pyspark-client==4.2.0", "pandas>=2.2,<3"]
+PYTHON_CLIENT = ["pyspark-client==4.2.0", "pandas>=2.2,<3", "packaging>=22"]
 PYTHON_CHECKS = [
     *PYTHON_CLIENT,
     "aiosmtpd==1.4.6",

@@ -28,7 +28,7 @@ class Caller:
         )
 
     def _call(self, method: str, path: str, body: Any = None, **query: object) -> dict[str, Any]:
-        from headrace.dbutils import ask
+        from headrace._calls import ask
 
         texts = {key: str(value) for key, value in query.items() if value is not None}
         arguments = (method, path, json.dumps(texts), json.dumps(body))

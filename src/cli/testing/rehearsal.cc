@@ -41,18 +41,6 @@ std::string Difference(const Setting& where, const std::string& name, const std:
 
 }  // namespace
 
-Rehearsal::Folder::Folder()
-    : path(std::filesystem::temp_directory_path() / "headrace-test-XXXXXX") {
-  if (!::mkdtemp(path.data()))
-    throw Error(storage::kStorageError, "cannot make {}: {}", path, std::strerror(errno));
-  path = std::filesystem::absolute(path);
-}
-
-Rehearsal::Folder::~Folder() {
-  std::error_code ignored;
-  std::filesystem::remove_all(path, ignored);
-}
-
 Rehearsal::Rehearsal(CommonArguments common, RunArguments arguments, std::string test_folder,
                      std::stop_token stop)
     : common_(std::move(common)),
@@ -63,8 +51,8 @@ Rehearsal::Rehearsal(CommonArguments common, RunArguments arguments, std::string
         if (std::ranges::count(warnings_, message) == 0) warnings_.push_back(message);
       }),
       scope_(pipeline::LoadProject(arguments_.project).scope),
-      sources_(folder_.path + "/given") {
-  common_.warehouse = folder_.path + "/warehouse";
+      sources_(folder_.path / "given") {
+  common_.warehouse = folder_.path / "warehouse";
   // The test's secrets are to neither need nor make the user's own key.
   ::setenv("HEADRACE_SECRET_KEY", NewUuid().c_str(), /*replace=*/1);
   warehouse_ = common_.OpenWarehouse(folder_.path);

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/testing/given_sources.h"
 #include "cli/testing/observer.h"
+#include "storage/private_folder.h"
 
 namespace headrace::cli {
 
@@ -39,20 +40,12 @@ class Rehearsal {
   const std::vector<std::string>& warnings() const { return warnings_; }
 
  private:
-  /// Removed with all in it.
-  struct Folder {
-    Folder();
-    ~Folder();
-    Folder(const Folder&) = delete;
-    std::string path;
-  };
-
   catalog::TableName NameOf(const std::string& text) const;
   void GiveTable(const Given& batch);
   const pipeline::Definition& Loaded();
   std::string DiffOf(const std::string& name, const Setting& expected);
 
-  Folder folder_;
+  storage::PrivateFolder folder_;
   CommonArguments common_;
   RunArguments arguments_;
   std::string test_folder_;

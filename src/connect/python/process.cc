@@ -29,13 +29,13 @@ int WaitFor(pid_t id) {
 
 }  // namespace
 
-PythonProcess::PythonProcess(const std::string& module) {
+PythonProcess::PythonProcess(const std::string& module, const std::string& argument) {
   int ends[2];
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw Error("PYTHON_NOT_STARTED", "cannot open a channel: {}", std::strerror(errno));
   }
   const std::string python = PythonProgram();
-  const char* arguments[] = {python.c_str(), "-P", "-m", module.c_str(), nullptr};
+  const char* arguments[] = {python.c_str(), "-P", "-m", module.c_str(), argument.empty() ? nullptr : argument.c_str(), nullptr};
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
   ::posix_spawn_file_actions_adddup2(&files, ends[1], kChildChannel);

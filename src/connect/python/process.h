@@ -18,7 +18,7 @@ namespace headrace::connect {
 /// ends when the channel closes, so it never outlives this process for long.
 class PythonProcess {
  public:
-  explicit PythonProcess(const std::string& module);
+  explicit PythonProcess(const std::string& module, const std::string& argument = "");
   /// Waits for the child to end.
   ~PythonProcess();
   PythonProcess(const PythonProcess&) = delete;

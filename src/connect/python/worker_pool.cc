@@ -35,7 +35,7 @@ std::string WorkerPool::Call(std::string_view call, std::string_view function,
 
 std::unique_ptr<PythonProcess> WorkerPool::Take() {
   const std::lock_guard lock(mutex_);
-  if (idle_.empty()) return std::make_unique<PythonProcess>("headrace._worker");
+  if (idle_.empty()) return std::make_unique<PythonProcess>("headrace._worker", mounts_);
   std::unique_ptr<PythonProcess> worker = std::move(idle_.back());
   idle_.pop_back();
   return worker;

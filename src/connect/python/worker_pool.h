@@ -14,6 +14,8 @@ namespace headrace::connect {
 /// first needed. Safe to share among threads.
 class WorkerPool {
  public:
+  /// Takes the result of MountsForPython. Call it before any worker starts.
+  void SetMounts(std::string mounts) { mounts_ = std::move(mounts); }
   /// The folders that workers import the user's modules from.
   void SetImportPath(const std::vector<std::string>& folders);
 
@@ -29,6 +31,7 @@ class WorkerPool {
 
  private:
   std::mutex mutex_;
+  std::string mounts_;
   std::string import_path_;
   std::vector<std::unique_ptr<PythonProcess>> idle_;
 };

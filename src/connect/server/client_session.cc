@@ -3,6 +3,7 @@
 #include <ranges>
 #include <utility>
 
+#include "connect/python/mounts.h"
 #include "connect/server/calls.h"
 #include "kernel/query.h"
 #include "pipeline/graph/actions.h"
@@ -37,7 +38,7 @@ bool OnlyReads(const sql::Statement& statement) {
   return statement.As<sql::Select>() || statement.As<sql::ShowTables>() ||
          statement.As<sql::ShowConnections>() || statement.As<sql::Describe>() ||
          statement.As<sql::DescribeHistory>() || statement.As<sql::DescribeDetail>() ||
-         statement.As<sql::Explain>() || statement.As<sql::ExplainDataset>();
+         statement.As<sql::Explain>() || statement.As<sql::ExplainDataset>() || statement.As<sql::DescribeVolume>() || statement.As<sql::ListFiles>() || statement.As<sql::TouchTable>();
 }
 
 bool ChangesOnlySession(const sql::Statement& statement, session::Session& session) {
@@ -96,6 +97,7 @@ ClientSession::ClientSession(const Workspace& workspace, warehouse::Scope scope,
       is_read_only_(workspace.is_read_only),
       global_views_(std::move(global_views)),
       sql_(workspace.warehouse, std::move(scope)) {
+  functions_->workers()->SetMounts(MountsForPython(workspace.warehouse, is_read_only_));
   auto& find_table = sql_.scope().find_table;
   find_table = [global = global_views_, offered = offered_, inherited = find_table](
                    const plan::TableRequest& request) -> std::optional<plan::ResolvedQuery> {

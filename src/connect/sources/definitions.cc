@@ -1,11 +1,11 @@
 #include <nlohmann/json.hpp>
 
+#include "base/log.h"
 #include "connect/connect.h"
 #include "connect/plans/trees.h"
 #include "connect/server/table_columns.h"
 #include "connect/sources/host.h"
 #include "connect/streams/sinks.h"
-#include "pipeline/project/magic_cells.h"
 #include "pipeline/update/event.h"
 #include "sql/parser.h"
 #include "types/setting_table.h"
@@ -34,8 +34,8 @@ sql::Expectation ExpectationOf(const Json& rule, const Place& place, const Diale
   const std::string name = rule.at("name");
   const std::string text = rule.at("condition");
   try {
-    return {
-        name, {sql::ParseExpression(text, dialect), text}, kActions.at(rule.at("action")), place};
+    const std::string source = fmt::format("{}:{}, expectation '{}'", *place.file, place.line, name);
+    return {name, {sql::ParseExpression(text, dialect, source), text}, kActions.at(rule.at("action")), place};
   } catch (Error& error) {
     throw error.Within(fmt::format("expectation '{}'", name));
   }
@@ -76,7 +76,9 @@ sql::ExprPtr ExpressionOf(const Json& bytes, PlanContext& context) {
 
 pipeline::SinkDefinition SinkOf(const Json& sink, ClientSession& session) {
   const std::string format = Lower(sink.at("format").get<std::string>());
-  if (sink.at("pickled").is_null()) return {format, OptionsOf(sink.at("options"))};
+  const Options options = OptionsOf(sink.at("options"));
+  if (format == "console") return ConsoleSink(session.Fork(), options);
+  if (sink.at("pickled").is_null()) return {format, options};
   const PickledFunction function{BytesOf(sink.at("pickled")), sink.at("python")};
   return format == "foreach" ? ForeachSink(session, function)
                              : ForeachBatchSink(session.Fork(), function);
@@ -208,11 +210,12 @@ void AddPythonSources(const Workspace& workspace, pipeline::Definition& definiti
   const std::string root =
       std::filesystem::absolute(chosen_root.empty() ? scope.Locate(".") : chosen_root)
           .lexically_normal();
-  const Json loaded = Json::parse(host->Load(paths, {root}));
+  pipeline::Packages packages = definition.project.packages;
+  packages.import_path.insert(packages.import_path.begin(), root);
+  const Json loaded = Json::parse(host->Load(paths, packages));
   host->session().functions().workers()->SetImportPath(loaded.at("import_path"));
 
-  for (const Json& cell : loaded.at("magic_cells"))
-    pipeline::WarnOfMagicCell(cell.at(0), cell.at(1));
+  for (const Json& warning : loaded.at("warnings")) Warn(warning);
 
   Definer definer(definition, host);
   for (const Json& element : loaded.at("elements")) {

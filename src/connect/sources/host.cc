@@ -5,6 +5,7 @@
 #include "base/cancel.h"
 #include "base/stop_scope.h"
 #include "connect/protocol/types.h"
+#include "connect/python/mounts.h"
 
 namespace headrace::connect {
 namespace {
@@ -27,12 +28,15 @@ SourceHost::SourceHost(const Workspace& workspace, const pipeline::Project& proj
 SourceHost::~SourceHost() { process_.Finish(); }
 
 std::string SourceHost::Load(const std::vector<std::string>& paths,
-                             const std::vector<std::string>& import_path) {
-  session_->functions().workers()->SetImportPath(import_path);
-  return Ask(
-      "load",
-      nlohmann::json{{"socket", folder_.socket()}, {"paths", paths}, {"import_path", import_path}}
-          .dump());
+const pipeline::Packages& packages) {
+  session_->functions().workers()->SetImportPath(packages.import_path);
+  const nlohmann::json request = {
+      {"socket", folder_.socket()},
+      {"paths", paths},
+      {"import_path", packages.import_path},
+      {"requirements", packages.requirements},
+      {"mounts", MountsForPython(session_->warehouse(), session_->is_read_only())}};
+  return Ask("load", request.dump());
 }
 
 sql::QueryPtr SourceHost::Query(int64_t function, plan::Environment& environment) {

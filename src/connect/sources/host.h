@@ -9,7 +9,7 @@
 #include <thread>
 
 #include "connect/python/process.h"
-#include "connect/server/private_folder.h"
+#include "storage/private_folder.h"
 #include "connect/server/service.h"
 
 namespace headrace::connect {
@@ -22,9 +22,8 @@ class SourceHost {
   /// Waits for the event hooks to finish.
   ~SourceHost();
 
-  /// Runs the files, with `import_path` searched for modules. Returns what they define, as JSON.
-  std::string Load(const std::vector<std::string>& paths,
-                   const std::vector<std::string>& import_path);
+  /// Runs the files. Returns what they define, as JSON.
+  std::string Load(const std::vector<std::string>& paths, const pipeline::Packages& packages);
   /// Calls a dataset function, by its number.
   sql::QueryPtr Query(int64_t function, plan::Environment& environment);
   /// Calls a function that gives the snapshot after the version `last`.
@@ -45,7 +44,7 @@ class SourceHost {
   void AwaitAnswer(const std::future<std::vector<std::string>>& answer);
   void ReceiveReplies();
 
-  PrivateFolder folder_;
+  storage::PrivateFolder folder_;
   PythonProcess process_{"headrace._host"};
   std::shared_ptr<ClientSession> session_;
   Service service_;

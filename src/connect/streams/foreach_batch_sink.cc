@@ -1,6 +1,6 @@
 #include "base/cancel.h"
 #include "base/uuid.h"
-#include "connect/server/private_folder.h"
+#include "storage/private_folder.h"
 #include "connect/server/service.h"
 #include "connect/streams/sinks.h"
 
@@ -24,7 +24,7 @@ class BatchHost {
   }
 
  private:
-  PrivateFolder folder_;
+  storage::PrivateFolder folder_;
   Service service_;
   PythonProcess process_{"headrace._batches"};
 };

@@ -1,5 +1,6 @@
 #include <cstdio>
 
+#include "base/key_table.h"
 #include "connect/streams/sinks.h"
 #include "kernel/query.h"
 
@@ -77,6 +78,8 @@ MemorySink::MemorySink(const Schema& schema, bool replaces) {
 }
 
 pipeline::SinkDefinition ConsoleSink(SessionPtr fork, const Options& options) {
+  static constexpr KeyRule kOptions[] = {Honoured("numRows"), Honoured("truncate")};
+  KeyTable("console option", {kOptions}, UnknownKey::kWarn).Check(options);
   return {.take = [fork = std::move(fork), count = options.Int("numRows", kShownRows),
                    truncate = options.Bool("truncate", true) ? kShownCharacters : 0](
                       const kernel::SourcePtr& rows, int64_t epoch, const std::stop_token&) {

@@ -3,7 +3,7 @@
 #include "base/key_table.h"
 #include "base/uuid.h"
 #include "connect/server/calls.h"
-#include "connect/server/private_folder.h"
+#include "storage/private_folder.h"
 #include "connect/streams/sinks.h"
 #include "pipeline/update/update.h"
 
@@ -13,7 +13,6 @@ namespace {
 
 constexpr int kIdentityVersion = 1;
 
-constexpr KeyRule kConsoleOptions[] = {Honoured("numRows"), Honoured("truncate")};
 
 /// The id of the query that the checkpoint belongs to; a new one if the folder is new.
 std::string QueryId(storage::FileSystem& files, const std::string& folder) {
@@ -132,7 +131,7 @@ class Starter {
       throw Error("STREAMING_CHECKPOINT_MISSING", "a stream into {} needs a checkpoint", format_)
           .Hint("set the option checkpointLocation");
     }
-    temporary_ = std::make_shared<PrivateFolder>();
+    temporary_ = std::make_shared<storage::PrivateFolder>();
     return temporary_->path;
   }
 
@@ -148,9 +147,7 @@ class Starter {
       throw Unsupported("clusterBy on a stream").Hint("create the table first, with CLUSTER BY");
     }
     const std::vector<std::string> partitions = start_.Texts("partitioning_column_names");
-    if (format_ == "console") {
-      KeyTable("console option", {kConsoleOptions}, UnknownKey::kWarn).Check(options);
-    } else if (format_.starts_with("foreach") || format_ == "memory" || format_ == "noop") {
+    if (format_.starts_with("foreach") || format_ == "memory" || format_ == "noop") {
       KeyTable(format_ + " option", {}, UnknownKey::kWarn).Check(options);
     }
     if (format_.starts_with("foreach") && !partitions.empty())
@@ -188,7 +185,7 @@ class Starter {
   std::string format_;
   std::string mode_;
   QueryState state_;
-  std::shared_ptr<PrivateFolder> temporary_;
+  std::shared_ptr<storage::PrivateFolder> temporary_;
   kernel::SourcePtr memory_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "connectors/kafka/library.h"
 #include "connectors/kafka/security.h"
+#include "connectors/kafka/stand_ins.h"
 
 namespace headrace::connectors::kafka {
 namespace {
@@ -98,6 +99,7 @@ Options ClientOptions(const Options& options) {
     throw Error("INVALID_OPTION_VALUE", "Kafka needs the option `kafka.bootstrap.servers`")
         .Hint("read_kafka also takes it as bootstrapServers => 'host:9092'");
   }
+  UseStandIn(client);
   return client;
 }
 

@@ -216,11 +216,12 @@ Error CastFailure(const Scalar& value, const DataType& from, const DataType& to,
   const bool number = from.Is(kString) ? to.Is(kDecimal) && ParseDouble(value.text) &&
                                              value.text.find_first_of("nNdDfF") == std::string::npos
                                        : std::isfinite(value.real) || !to.Is(kTimestamp);
+  const char* hint = rules.stores ? "use try_cast to get NULL instead" : "use try_cast to get NULL instead, or set spark.sql.ansi.enabled to false";
   if (!number) {
     return Error(IsAnsiInterval(to) ? "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING"
                                     : "CAST_INVALID_INPUT",
                  "the {} '{}' is not a valid {}", from.ToSql(), shown, to.ToSql())
-        .Hint("use try_cast to get NULL instead");
+        .Hint(hint);
   }
   const bool too_long = from.Is(kString) && std::abs(*ParseDouble(value.text)) >= 1e38;
   const char* error_class = too_long          ? "NUMERIC_OUT_OF_SUPPORTED_RANGE"
@@ -228,7 +229,7 @@ Error CastFailure(const Scalar& value, const DataType& from, const DataType& to,
                                               : "CAST_OVERFLOW";
   return Error(rules.stores ? "CAST_OVERFLOW_IN_TABLE_INSERT" : error_class,
                "the {} {} does not fit in {}", from.ToSql(), shown, to.ToSql())
-      .Hint("use try_cast to get NULL instead");
+      .Hint(hint);
 }
 
 int64_t SaturateToLong(double value) {

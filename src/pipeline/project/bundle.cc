@@ -1,11 +1,11 @@
 #include "pipeline/project/bundle.h"
 
-#include <glob.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include "pipeline/project/pipeline_settings.h"
 #include "pipeline/project/project_keys.h"
+#include "pipeline/project/source_files.h"
 #include "pipeline/project/substitution.h"
 
 namespace headrace::pipeline {
@@ -39,12 +39,7 @@ Setting TextSetting(std::string text, const Place& place) {
 }
 
 std::vector<std::string> Included(const fs::path& folder, const Setting& pattern) {
-  std::string escaped;
-  for (const char c : folder.string()) escaped += std::string(c == '/' ? "" : "\\") + c;
-  glob_t found{};
-  ::glob((fs::path(escaped) / pattern.Text()).c_str(), 0, nullptr, &found);
-  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-  ::globfree(&found);
+  std::vector<std::string> paths = PathsMatching(folder, pattern.Text());
   if (paths.empty() && pattern.text.find_first_of("*?[") == std::string::npos) {
     throw pattern.Invalid(fmt::format("there is no file {} to include", pattern.text));
   }
@@ -120,9 +115,10 @@ void AddWorkspace(Setting& bundle, const std::string& target, const fs::path& fo
   set({"bundle", "target"}, target);
   set({"bundle", "environment"}, target);
   for (const char* key : {"root_path", "file_path"}) set({"workspace", key}, fs::canonical(folder));
-  for (const char* key : {"userName", "short_name", "domain_friendly_name"}) {
+  for (const char* key : {"userName", "displayName", "short_name", "domain_friendly_name"}) {
     set({"workspace", "current_user", key}, account ? account->pw_name : "user");
   }
+  set({"workspace", "current_user", "id"}, std::to_string(::getuid()));
   for (const Setting volumes = bundle["resources"]["volumes"];
        const auto& [key, volume] : volumes.Entries()) {
     set({"resources", "volumes", key, "volume_path"},
@@ -163,6 +159,27 @@ Bundle ReadBundle(const fs::path& file, const ProjectRequest& request) {
   return {target_name, std::move(bundle), std::move(runnable)};
 }
 
+std::string Bundle::NameOf(const std::string& key) const {
+  return fmt::format("{}/{}/{}",
+                     Substitute(settings.Require("bundle").Require("name"), settings).Text(), target,
+                     key);
+}
+
+std::string KeyOfResource(const Setting& id, std::string_view kind) {
+  const std::string start = fmt::format("${{resources.{}.", kind), text = id.Text();
+  constexpr std::string_view kEnd = ".id}";
+  if (!text.starts_with(start) || !text.ends_with(kEnd) ||
+      text.size() <= start.size() + kEnd.size())
+    return "";
+  return text.substr(start.size(), text.size() - start.size() - kEnd.size());
+}
+
+std::map<std::string, Setting> ItemsByKey(const Setting& list, const std::string& key) {
+  std::map<std::string, Setting> items;
+  for (const Setting& item : list.Items()) Merge(items[item.Require(key).Text()], item);
+  return items;
+}
+
 Project LoadBundle(const fs::path& file, const ProjectRequest& request) {
   const Bundle read = ReadBundle(file, request);
   const Setting& bundle = read.settings;
@@ -173,9 +190,7 @@ Project LoadBundle(const fs::path& file, const ProjectRequest& request) {
                                  "pipeline", bundle.place);
   const auto resolve = [&](const Setting& setting) { return Substitute(setting, bundle); };
   Project project = FromPipelineSettings(pipelines[key], resolve, request.mounts);
-  project.name =
-      fmt::format("{}/{}/{}", Substitute(bundle.Require("bundle").Require("name"), bundle).Text(),
-                  read.target, key);
+  project.name = read.NameOf(key);
   const std::string mode = bundle["targets"][read.target]["mode"].Text();
   project.production = mode == "production" && !resolve(pipelines[key]["development"]).Bool(false);
   project.continuous &= mode != "development";

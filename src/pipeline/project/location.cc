@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "pipeline/project/source_files.h"
 #include "storage/file_system.h"
 
 namespace headrace::pipeline {
@@ -9,20 +10,31 @@ namespace {
 
 namespace fs = std::filesystem;
 
+/// Other tools have files called `pipeline.yml` too.
+bool ListsLibraries(const fs::path& file) {
+  return ("\n" + ReadProjectFile(file)).find("\nlibraries:") != std::string::npos;
+}
+
 std::optional<fs::path> SettingsIn(const fs::path& folder) {
   for (const char* stem : {"spark-pipeline", "databricks"}) {
-    const fs::path yml = folder / (stem + std::string(".yml"));
-    const fs::path yaml = fs::path(yml).replace_extension(".yaml");
-    if (fs::exists(yml) && fs::exists(yaml)) {
-      throw Error("MULTIPLE_PIPELINE_SPEC_FILES_FOUND", "both {} and {} exist; keep one",
-                  yml.string(), yaml.string());
-    }
-    if (fs::exists(yml) || fs::exists(yaml)) return fs::exists(yml) ? yml : yaml;
+    if (auto file = YamlFileIn(folder, stem)) return file;
   }
-  return std::nullopt;
+  auto file = YamlFileIn(folder, "pipeline");
+  return file && ListsLibraries(*file) ? file : std::nullopt;
 }
 
 }  // namespace
+
+std::optional<fs::path> YamlFileIn(const fs::path& folder, const std::string& stem) {
+  const fs::path yml = folder / (stem + ".yml"), yaml = folder / (stem + ".yaml");
+  std::error_code unreadable;
+  const bool has_yml = fs::exists(yml, unreadable), has_yaml = fs::exists(yaml, unreadable);
+  if (has_yml && has_yaml) {
+    throw Error("MULTIPLE_PIPELINE_SPEC_FILES_FOUND", "both {} and {} exist; keep one",
+                yml.string(), yaml.string());
+  }
+  return has_yml ? std::optional(yml) : has_yaml ? std::optional(yaml) : std::nullopt;
+}
 
 fs::path LocateProject(const std::optional<std::string>& asked) {
   if (asked) {

@@ -11,23 +11,19 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// A path is relative to the file that gives it.
-fs::path PathOf(const Setting& path, const std::vector<storage::Mount>& mounts) {
-  const std::string text = storage::Mounted(path.Text(), mounts).value_or(path.Text());
-  return (fs::path(*path.place.file).parent_path() / text).lexically_normal();
-}
-
 std::vector<std::string> SourcesOf(const Setting& library,
                                    const std::vector<storage::Mount>& mounts) {
   if (library["whl"]) return {};
   const Setting& path = library["glob"]       ? library["glob"].Require("include")
                         : library["notebook"] ? library["notebook"].Require("path")
                                               : library.Require("file").Require("path");
-  const fs::path local = PathOf(path, mounts);
-  // A workspace names a notebook without its extension.
-  for (const char* extension : {".py", ".sql", ".ipynb"}) {
-    const std::string file = local.string() + extension;
-    if (library["notebook"] && fs::exists(file)) return {file};
+  const fs::path local = PathOf(path, mounts, !!library["notebook"]);
+  if (!library["glob"] && !fs::exists(local) && path.text.find("**") == std::string::npos) {
+    std::vector<std::string> found =
+        PathsMatching(fs::path(*path.place.file).parent_path(),
+                      storage::Mounted(path.text, mounts).value_or(path.text));
+    std::erase_if(found, std::not_fn(IsSourceFile));
+    if (!found.empty()) return found;
   }
   try {
     return SourcesMatching(local);
@@ -59,6 +55,15 @@ Options ClusterSettings(const Setting& clusters, const Resolve& resolve) {
 
 }  // namespace
 
+fs::path PathOf(const Setting& path, const std::vector<storage::Mount>& mounts, bool is_notebook) {
+  const std::string text = storage::Mounted(path.Text(), mounts).value_or(path.Text());
+  fs::path local = (fs::path(*path.place.file).parent_path() / text).lexically_normal();
+  for (const char* extension : {".py", ".sql", ".ipynb"}) {
+    if (is_notebook && fs::exists(local.string() + extension)) return local += extension;
+  }
+  return local;
+}
+
 Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
                              const std::vector<storage::Mount>& mounts) {
   CheckPipelineKeys(settings);
@@ -81,6 +86,11 @@ Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
   project.continuous = get("continuous").Bool(false);
   for (const Setting libraries = get("libraries"); const Setting& library : libraries.Items()) {
     std::ranges::copy(SourcesOf(library, mounts), std::back_inserter(project.sources));
+    if (library["whl"]) project.packages.Add(library["whl"], resolve);
+  }
+  if (const Setting& environment = settings["environment"]; !environment.entries.empty()) {
+    for (const Setting& dependency : environment["dependencies"].items)
+      project.packages.Add(dependency, resolve);
   }
   if (const Setting root = get("root_path")) project.python_root = PathOf(root, mounts);
   if (const Setting log = get("event_log")) {

@@ -1,17 +1,19 @@
 #pragma once
 
-#include <functional>
+#include <filesystem>
 
 #include "pipeline/project/project.h"
 #include "pipeline/project/setting.h"
 
 namespace headrace::pipeline {
 
-/// Fills in the references of a setting. It is asked only for those that Headrace acts on.
-using Resolve = std::function<Setting(const Setting&)>;
-
 /// From the settings of a Databricks pipeline. The name is left to the caller.
 Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
                              const std::vector<storage::Mount>& mounts);
+
+/// The file that a setting names, relative to the file that has the setting. As in a workspace, a
+/// notebook may be named without its extension.
+std::filesystem::path PathOf(const Setting& path, const std::vector<storage::Mount>& mounts,
+                             bool is_notebook = false);
 
 }  // namespace headrace::pipeline

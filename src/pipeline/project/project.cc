@@ -57,7 +57,7 @@ Project Load(const ProjectRequest& request) {
     project.name = settings["name"].Text();
   } else {
     project.sources = SourcesMatching(path);
-    std::erase_if(project.sources, [&](const fs::path& file) { return IsTestOf(path, file); });
+    std::erase_if(project.sources, [&](const fs::path& file) { return IsTestOf(path, file) || IsBesideTransformations(path, file); });
   }
   project.folder = fs::canonical(folder);
   project.is_named = !project.name.empty();
@@ -80,6 +80,7 @@ Project LoadProject(const ProjectRequest& request) {
   std::erase_if(project.sources,
                 [&](const std::string& path) { return !seen.insert(path).second; });
   project.scope.configuration.SetAll(request.configuration);
+  project.scope.parameters.SetAll(request.parameters);
   project.scope.in_pipeline = true;
   return project;
 }

@@ -4,12 +4,12 @@
 #include <string>
 #include <vector>
 
+#include "pipeline/project/packages.h"
 #include "warehouse/environment.h"
 
 namespace headrace::pipeline {
 
 class RemoteEngine;
-struct Setting;
 
 /// A pipeline's settings, and where its code is.
 struct Project {
@@ -24,6 +24,7 @@ struct Project {
   bool continuous = false;
   /// A folder that Python imports from; may be empty.
   std::string python_root;
+  Packages packages;
   /// The name under which the event log is published, if it is.
   std::optional<catalog::TableName> event_log;
   /// Of a Structured Streaming query, which is one flow into one sink: its checkpoint's folder. The
@@ -47,8 +48,9 @@ struct ProjectRequest {
   std::string target;
   std::string pipeline;
   Options variables;
-  /// Wins over the project's own.
+  /// These two win over the project's own.
   Options configuration;
+  Options parameters;
   /// For the workspace paths in a pipeline's settings.
   std::vector<storage::Mount> mounts;
 };

@@ -38,7 +38,7 @@ constexpr KeyRule kTarget[] = {
 
 constexpr KeyRule kPresets[] = {Honoured("trigger_pause_status"),
                                 Harmless("artifacts_dynamic_version"),
-                                Harmless("jobs_max_concurrent_runs"),
+                                Honoured("jobs_max_concurrent_runs"),
                                 Harmless("name_prefix"),
                                 Harmless("pipelines_development"),
                                 Harmless("source_linked_deployment"),
@@ -94,7 +94,7 @@ constexpr KeyRule kPipeline[] = {Honoured("catalog"),
                                  Harmless("description"),
                                  Harmless("edition"),
                                  Harmless("effective_*"),
-                                 Harmless("environment"),
+                                 Honoured("environment"),
                                  Harmless("id"),
                                  Harmless("last_modified"),
                                  Harmless("lifecycle"),
@@ -121,7 +121,7 @@ constexpr KeyRule kPipelineTrigger[] = {
 constexpr KeyRule kLibrary[] = {Honoured("file"),
                                 Honoured("glob"),
                                 Honoured("notebook"),
-                                Harmless("whl"),
+                                Honoured("whl"),
                                 Refused("jar").Note("JVM libraries cannot be loaded"),
                                 Refused("maven").Note("JVM libraries cannot be loaded")};
 
@@ -165,22 +165,22 @@ constexpr KeyRule kJob[] = {Honoured("continuous"),
                             Harmless("deployment"),
                             Harmless("description"),
                             Harmless("edit_mode"),
-                            Harmless("environments"),
+                            Honoured("environments"),
                             Harmless("format"),
                             Harmless("git_source"),
                             Harmless("health"),
                             Harmless("id"),
-                            Harmless("job_clusters"),
+                            Honoured("job_clusters"),
                             Harmless("lifecycle"),
-                            Harmless("max_concurrent_runs"),
+                            Honoured("max_concurrent_runs"),
                             Harmless("name"),
                             Harmless("notification_settings"),
                             Harmless("performance_target"),
                             Harmless("permissions"),
-                            Harmless("queue"),
+                            Honoured("queue"),
                             Harmless("run_as"),
                             Harmless("tags"),
-                            Harmless("timeout_seconds"),
+                            Honoured("timeout_seconds"),
                             Harmless("usage_policy_id")};
 
 constexpr KeyRule kTask[] = {Honoured("depends_on"),
@@ -192,24 +192,26 @@ constexpr KeyRule kTask[] = {Honoured("depends_on"),
                              Harmless("compute"),
                              Harmless("description"),
                              Harmless("disable_auto_optimization"),
-                             Harmless("environment_key"),
+                             Honoured("environment_key"),
                              Harmless("existing_cluster_id"),
                              Harmless("health"),
-                             Harmless("job_cluster_key"),
-                             Harmless("libraries"),
-                             Harmless("max_retries"),
-                             Harmless("min_retry_interval_millis"),
-                             Harmless("new_cluster"),
+                             Honoured("job_cluster_key"),
+                             Honoured("libraries"),
+                             Honoured("max_retries"),
+                             Honoured("min_retry_interval_millis"),
+                             Honoured("new_cluster"),
                              Harmless("notification_settings"),
-                             Harmless("retry_on_timeout"),
-                             Harmless("timeout_seconds"),
-                             Refused("run_if", "ALL_SUCCESS"),
+                             Honoured("retry_on_timeout"),
+                             Honoured("timeout_seconds"),
+                             Honoured("condition_task"), Honoured("for_each_task"), Honoured("notebook_task"), Honoured("python_wheel_task"), Honoured("run_if"), Honoured("run_job_task"), Honoured("spark_python_task"), Honoured("sql_task"),
                              Refused("*_task")};
+
+constexpr KeyRule kServedTask[] = {Honoured("pipeline_task"), Refused("run_if", "ALL_SUCCESS"), Refused("*_task")};
 
 constexpr KeyRule kPipelineTask[] = {Honoured("full_refresh"), Honoured("pipeline_id"),
                                      Refused("*_selection"), Refused("parameters")};
 
-constexpr KeyRule kDependency[] = {Honoured("task_key"), Refused("outcome")};
+constexpr KeyRule kServedDependency[] = {Honoured("task_key"), Refused("outcome")};
 
 /// A value that is still a reference, such as `${var.x}`, has no keys to check.
 void CheckKeys(const Setting& map, const char* noun,
@@ -295,8 +297,13 @@ void CheckJobKeys(const Setting& job) {
 void CheckTaskKeys(const Setting& task) {
   CheckKeys(task, "task key", {kTask});
   CheckKeys(task["pipeline_task"], "key of a pipeline task", {kPipelineTask});
+}
+
+void CheckServedTaskKeys(const Setting& task) {
+  CheckTaskKeys(task);
+  CheckKeys(task, "task key", {kServedTask}, UnknownKey::kPass);
   for (const Setting& dependency : task["depends_on"].items)
-    CheckKeys(dependency, "key of a dependency", {kDependency});
+    CheckKeys(dependency, "key of a dependency", {kServedDependency});
 }
 
 }  // namespace headrace::pipeline

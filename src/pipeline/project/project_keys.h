@@ -11,7 +11,8 @@ void CheckBundleKeys(const Setting& bundle, const Setting& target);
 void CheckPipelineKeys(const Setting& pipeline);
 void CheckIngestionKeys(const Setting& definition);
 void CheckJobKeys(const Setting& job);
-/// Throws UNSUPPORTED_FEATURE for any task but the plain update of a pipeline.
 void CheckTaskKeys(const Setting& task);
+/// Also throws UNSUPPORTED_FEATURE for any task but the plain update of a pipeline.
+void CheckServedTaskKeys(const Setting& task);
 
 }  // namespace headrace::pipeline

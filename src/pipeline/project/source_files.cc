@@ -1,5 +1,7 @@
 #include "pipeline/project/source_files.h"
 
+#include <glob.h>
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -35,6 +37,24 @@ bool IsTestOf(const fs::path& folder, const fs::path& file) {
   const std::string name = file.filename();
   return path.starts_with("tests/") && file.extension() == ".py" &&
          (name.starts_with("test_") || name == "conftest.py");
+}
+
+bool IsBesideTransformations(const fs::path& folder, const fs::path& file) {
+  const std::string path = file.lexically_relative(folder.lexically_normal());
+  const bool is_helper = path.starts_with("utilities/") && file.extension() == ".py";
+  return (is_helper || path.starts_with("explorations/")) &&
+         fs::is_directory(folder / "transformations");
+}
+
+std::vector<std::string> PathsMatching(const fs::path& folder, const std::string& pattern) {
+  std::string escaped;
+  for (const char c : folder.string()) escaped += std::string(c == '/' ? "" : "\\") + c;
+  glob_t found{};
+  ::glob((fs::path(escaped) / pattern).c_str(), 0, nullptr, &found);
+  std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  for (std::string& path : paths) path = fs::path(path).lexically_normal();
+  return paths;
 }
 
 std::vector<std::string> SourcesMatching(const fs::path& include) {

@@ -14,6 +14,15 @@ std::vector<std::string> SourcesUnder(const std::filesystem::path& folder);
 /// Whether `file` is one of pytest's, under `tests` in the project's `folder`.
 bool IsTestOf(const std::filesystem::path& folder, const std::filesystem::path& file);
 
+/// Whether `file` is among the scratch notebooks or the helper modules that the Lakeflow editor
+/// keeps beside `transformations`, in the project's `folder`.
+bool IsBesideTransformations(const std::filesystem::path& folder,
+                             const std::filesystem::path& file);
+
+/// What the shell's `pattern` matches, from `folder`, in order.
+std::vector<std::string> PathsMatching(const std::filesystem::path& folder,
+                                       const std::string& pattern);
+
 /// The files that a library's `include` names: a file, a folder, or a folder followed by `/**`.
 std::vector<std::string> SourcesMatching(const std::filesystem::path& include);
 

@@ -16,11 +16,7 @@ using pipeline::Setting;
 
 /// The key of the bundle's pipeline that the task updates; empty for any other task.
 std::string PipelineOf(const Setting& task) {
-  const std::string id = task["pipeline_task"]["pipeline_id"].Text();
-  constexpr std::string_view kStart = "${resources.pipelines.", kEnd = ".id}";
-  if (!id.starts_with(kStart) || !id.ends_with(kEnd) || id.size() <= kStart.size() + kEnd.size())
-    return "";
-  return id.substr(kStart.size(), id.size() - kStart.size() - kEnd.size());
+  return KeyOfResource(task["pipeline_task"]["pipeline_id"], "pipelines");
 }
 
 int64_t SecondsOf(const Setting& periodic) {
@@ -37,13 +33,7 @@ int64_t SecondsOf(const Setting& periodic) {
 class Job {
  public:
   Job(const pipeline::Bundle& bundle, const std::string& key)
-      : bundle_(bundle), key_(key), settings_(bundle.settings["resources"]["jobs"][key]) {
-    // A target's task adds to the one of the same key.
-    for (const Setting& task : settings_["tasks"].Items()) {
-      Setting& merged = tasks_.try_emplace(task["task_key"].Text(), task).first->second;
-      for (const auto& [name, value] : task.Entries()) merged.entries[name] = value;
-    }
-  }
+      : bundle_(bundle), key_(key), settings_(bundle.settings["resources"]["jobs"][key]), tasks_(ItemsByKey(settings_["tasks"], "task_key")) {}
 
   void AddTo(std::map<std::string, PipelineSpec>& pipelines) const {
     const bool is_continuous = IsActive(Get(settings_, "continuous"));
@@ -106,7 +96,7 @@ class Job {
     for (const auto& [name, task] : tasks_) {
       if (IsDisabled(name)) continue;
       try {
-        CheckTaskKeys(task);
+        CheckServedTaskKeys(task);
         if (!bundle_.settings["resources"]["pipelines"][PipelineOf(task)])
           throw Unsupported("a task that updates no pipeline of the bundle").At(task.place);
         if (const auto own = pipelines.find(PipelineOf(task)); own != pipelines.end())
@@ -115,8 +105,7 @@ class Job {
         if (!error.Is("UNSUPPORTED_FEATURE")) throw;
         error.Within(fmt::format("the task {} of the job {}", name, key_))
             .Hint(
-                "it does not run, nor does any task that depends on it; remove it, or set "
-                "`disabled: true`");
+                "it does not run on a schedule, nor does any task that depends on it; use `headrace job run`, or set `disabled: true`");
         refusals.emplace(name, error);
       }
     }

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "connect/server/private_folder.h"
+#include "storage/private_folder.h"
 #include "pipeline/project/source_files.h"
 #include "server/pipelines/spec_json.h"
 #include "storage/local_file_system.h"
@@ -34,7 +34,10 @@ std::set<fs::path> FilesOf(const pipeline::Project& project) {
   for (const std::string& source : project.sources) files.insert(Absolute(source));
   const auto is_sql = [](const fs::path& path) { return Lower(path.string()).ends_with(".sql"); };
   if (std::ranges::all_of(files, is_sql)) return files;
-  for (const std::string& root : {project.scope.base_folder, project.python_root}) {
+  std::vector<std::string> roots = project.packages.import_path;
+  roots.insert(roots.end(), {project.scope.base_folder, project.python_root});
+  for (const std::string& root : roots) {
+    if (fs::is_regular_file(root)) files.insert(root);
     if (!fs::is_directory(root)) continue;
     for (const std::string& source : pipeline::SourcesUnder(root)) files.insert(source);
   }
@@ -72,6 +75,7 @@ Snapshot Snapshot::Take(PipelineSpec spec) {
     snapshot.files_[file.lexically_relative(root)] = pipeline::ReadProjectFile(file);
   for (std::string& source : project.sources) source = Absolute(source).lexically_relative(root);
   project.python_root = fs::path(project.python_root).lexically_relative(root);
+  for (std::string& path : project.packages.import_path) path = fs::path(path).lexically_relative(root);
   snapshot.spec_ = JsonText(SpecToJson(spec));
   return snapshot;
 }
@@ -101,7 +105,7 @@ std::shared_ptr<const PipelineSpec> Snapshot::Open(warehouse::Warehouse& warehou
                                                    const std::string& folder) const {
   struct Opened {
     PipelineSpec spec;
-    std::optional<connect::PrivateFolder> copy;
+    std::optional<storage::PrivateFolder> copy;
   };
   const auto opened = std::make_shared<Opened>(SpecFromJson(Json::parse(spec_)));
   std::optional<fs::path> root = warehouse.LocalPath(folder + "/files");
@@ -111,6 +115,7 @@ std::shared_ptr<const PipelineSpec> Snapshot::Open(warehouse::Warehouse& warehou
   }
   pipeline::Project& project = opened->spec.project;
   for (std::string& source : project.sources) source = *root / source;
+  for (std::string& path : project.packages.import_path) path = Absolute(*root / path);
   project.python_root = Absolute(*root / project.python_root);
   return {opened, &opened->spec};
 }

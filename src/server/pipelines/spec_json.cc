@@ -58,6 +58,7 @@ Json SpecToJson(const PipelineSpec& spec) {
                {"schedules", spec.schedules},
                {"subscriptions", spec.subscriptions}};
   if (project.event_log) json["event_log"] = project.event_log->Parts();
+  if (!project.packages.import_path.empty()) json["import_path"] = project.packages.import_path;
   if (project.ingestion) json["ingestion"] = ToJson(*project.ingestion);
   return json;
 }
@@ -79,6 +80,7 @@ PipelineSpec SpecFromJson(const Json& json) {
   json.at("schedules").get_to(spec.schedules);
   json.at("subscriptions").get_to(spec.subscriptions);
   if (json.contains("event_log")) project.event_log = catalog::TableName::Of(json["event_log"], {});
+  if (json.contains("import_path")) json["import_path"].get_to(project.packages.import_path);
   if (json.contains("ingestion"))
     project.ingestion = std::make_shared<const Setting>(SettingOf(json["ingestion"]));
   return spec;

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-namespace headrace::connect {
+namespace headrace::storage {
 
 /// A temporary folder that only this user can enter, while it lives.
 struct PrivateFolder {
@@ -17,4 +17,4 @@ struct PrivateFolder {
   std::filesystem::path path;
 };
 
-}  // namespace headrace::connect
+}  // namespace headrace::storage

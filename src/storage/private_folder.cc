@@ -1,4 +1,4 @@
-#include "connect/server/private_folder.h"
+#include "storage/private_folder.h"
 
 #include <cstdlib>
 #include <cstring>
@@ -6,14 +6,14 @@
 #include "base/error.h"
 #include "storage/file_system.h"
 
-namespace headrace::connect {
+namespace headrace::storage {
 
 PrivateFolder::PrivateFolder() {
   std::string name = std::filesystem::temp_directory_path() / "headrace-XXXXXX";
   if (!::mkdtemp(name.data())) {
-    throw Error(storage::kStorageError, "cannot make {}: {}", name, std::strerror(errno));
+    throw Error(kStorageError, "cannot make {}: {}", name, std::strerror(errno));
   }
-  path = name;
+  path = std::filesystem::absolute(name);
 }
 
 PrivateFolder::~PrivateFolder() {
@@ -21,4 +21,4 @@ PrivateFolder::~PrivateFolder() {
   std::filesystem::remove_all(path, ignored);
 }
 
-}  // namespace headrace::connect
+}  // namespace headrace::storage

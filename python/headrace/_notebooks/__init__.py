@@ -1,0 +1,1 @@
+"""Python files and notebooks, as sources of a pipeline and as scripts."""

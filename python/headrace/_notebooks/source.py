@@ -1,0 +1,32 @@
+"""Runs a file as a source of a pipeline."""
+
+import contextlib
+import os
+import sys
+import types
+from pathlib import Path
+
+from headrace._notebooks import cells, packages
+from headrace._task import TASK
+
+
+def run(name: str, warnings: list[str]) -> None:
+    """As on Databricks, it passes over magic cells, and works in the file's own folder."""
+    path = Path(name).absolute()
+    if str(path.parent) not in sys.path:
+        sys.path.insert(0, str(path.parent))
+    # As no module has this name, the file's functions are sent to the workers whole.
+    module = types.ModuleType("__main__")
+    module.__file__ = TASK.notebook = str(path)
+    code = []
+    for cell in cells.read(path, name)[0]:
+        if cell.kind == "python" and not cell.is_commented_out:
+            code.append(cell.compiled())
+        elif cell.kind != "pip":
+            warnings.append(f"{cell.place}: a pipeline passes over this %{cell.kind} cell")
+        elif warning := packages.warning(cell.place, cell.text, path.parent):
+            warnings.append(warning)
+    with contextlib.chdir(path.parent):
+        for each in code:
+            exec(each, vars(module))
+        sys.path[:] = map(os.path.abspath, sys.path)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cli/commands.h"
+
+// `headrace job`.
+namespace headrace::cli {
+
+struct JobArguments {
+  std::string key;
+  Options parameters;
+  std::vector<std::string> only;
+  /// The run to show or to repair.
+  std::optional<int64_t> run;
+  bool is_confirmed = false;
+};
+
+int ListJobs(const CommonArguments& common, const pipeline::ProjectRequest& project);
+int RunJob(const CommonArguments& common, const pipeline::ProjectRequest& project,
+           const JobArguments& arguments);
+int ShowJob(const CommonArguments& common, const pipeline::ProjectRequest& project,
+            const JobArguments& arguments);
+
+}  // namespace headrace::cli
