@@ -139,8 +139,8 @@ def test_writes_and_the_catalog(spark, server):
     spark.range(7, 8).write.mode("append").saveAsTable("numbers")
     with pytest.raises(errors.AnalysisException, match="DELTA_FAILED_TO_MERGE_FIELDS"):
         spark.sql("SELECT 1.5D AS id").write.mode("append").saveAsTable("numbers")
-    with pytest.raises(errors.UnsupportedOperationException, match="replaceWhere"):
-        spark.range(1).write.option("replaceWhere", "id = 0").saveAsTable(
+    with pytest.raises(errors.UnsupportedOperationException, match="replaceOn"):
+        spark.range(1).write.option("replaceOn", "id = 0").saveAsTable(
             "numbers", mode="overwrite"
         )
     assert sorted(row["id"] for row in server.delta_rs_rows("numbers")) == [0, 1, 7]

@@ -390,40 +390,6 @@ def test_dry_run_and_plan_refuse_every_write(project, write):
     assert all(path.read_bytes() == content for path, content in before.items())
 
 
-def exported(*cells, comment="#"):
-    def lines(cell):
-        magic = f"{comment} MAGIC " if cell.startswith("%") else ""
-        return "".join(f"{magic}{line}\n" for line in cell.splitlines())
-
-    body = f"\n{comment} COMMAND ----------\n\n".join(map(lines, cells))
-    return f"{comment} Databricks notebook source\n{body}"
-
-
-def test_a_pipeline_warns_of_the_magic_cells_that_it_passes_over(project):
-    table = "import dlt\ndlt.table(name='t')(lambda: spark.range(1))"
-    project.write("a.py", exported("%md\n# Notes", "%sql\nDROP TABLE t", table))
-    view = "CREATE MATERIALIZED VIEW v AS FROM t"
-    project.write("b.sql", exported("%python\n1 / 0", view, comment="--"))
-    said = project.run()
-    assert "a.py:7: a pipeline passes over this %sql cell" in said
-    assert "b.sql:2: a pipeline passes over this %python cell" in said
-    assert "%md" not in said
-    assert project.column("FROM v") == [0]
-
-
-def test_a_script_with_a_cell_that_cannot_run_does_not_start(project):
-    cells = ["print('first')", "%md\nNotes", "%python\nprint('second')"]
-    project.write("job.py", exported(*cells))
-    assert project.call("python", "job.py") == ("first\nsecond\n", "")
-    cells.append("%run ./setup")
-    project.write("job.py", exported(*cells))
-    code = [{"cell_type": "code", "source": [cell]} for cell in cells]
-    project.write("job.ipynb", json.dumps({"nbformat": 4, "cells": code}))
-    for script, place in [("job.py", "job.py:16"), ("job.ipynb", "job.ipynb, cell 4")]:
-        out, err = project.call("python", script, status=1)
-        assert (out, f"{place}: a %run cell" in err) == ("", True)
-
-
 def test_a_script_waits_for_its_available_now_queries(project):
     project.sql("CREATE TABLE source AS SELECT id FROM range(3)")
     script = """

@@ -1,0 +1,5 @@
+bundle:
+  name: nightly_orders
+
+include:
+  - resources/*.yml
