@@ -18,7 +18,17 @@ if TYPE_CHECKING:
     from pyspark.sql.connect.session import SparkSession
 
 # PySpark still has these, but no longer gives them to `import *`.
-CAMEL_CASE = "approxCountDistinct bitwiseNOT countDistinct shiftLeft shiftRight shiftRightUnsigned sumDistinct toDegrees toRadians"
+CAMEL_CASE = (
+    "approxCountDistinct",
+    "bitwiseNOT",
+    "countDistinct",
+    "shiftLeft",
+    "shiftRight",
+    "shiftRightUnsigned",
+    "sumDistinct",
+    "toDegrees",
+    "toRadians",
+)
 
 
 def _package(name: str) -> types.ModuleType:
@@ -52,7 +62,7 @@ def install() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith(feature_engineering.__name__):
             sys.modules[name.replace("headrace", "databricks", 1)] = module
-    vars(functions)["__all__"] += CAMEL_CASE.split()
+    vars(functions)["__all__"] += CAMEL_CASE
     pyspark.sql.DataFrame.display = display  # type: ignore[attr-defined]
     _take_bound_methods_for_scalars()
 

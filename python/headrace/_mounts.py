@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 READERS = ("access", "chdir", "getxattr", "listdir", "listxattr", "lstat", "readlink", "stat")
 WRITERS = ("chmod", "mkdir", "remove", "rmdir", "setxattr", "truncate", "unlink", "utime")
-MOVERS = ("rename", "replace")
 WRITE_FLAGS = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC
 # Of /Volumes/catalog/schema/volume.
 VOLUME_PARTS = 5
@@ -154,12 +153,13 @@ def install(mounts: Mounts) -> None:
         return original(path) if place is path else Listing(os.fspath(path), original(place))
 
     calls: dict[str, Callable[..., Any]] = {
-        **dict.fromkeys(READERS, functools.partial(on_path, False)),
-        **dict.fromkeys(WRITERS, functools.partial(on_path, True)),
-        **dict.fromkeys(MOVERS, move),
         "open": open_descriptor,
         "scandir": scan,
+        "rename": move,
+        "replace": move,
     }
+    for name in READERS + WRITERS:
+        calls[name] = functools.partial(on_path, name in WRITERS)
     for name, call in calls.items():
         original = getattr(os, name)
         setattr(os, name, redirected := Redirected(original, call))

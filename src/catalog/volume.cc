@@ -32,7 +32,8 @@ void Volume::Remove(NamesEditor& names, const TableName& name) {
 }
 
 void Volume::Store(NamesEditor& names) const {
-  names.PutRecord(kKind, name.ToString(), Json{{"name", name.Parts()}, {"comment", comment}}.dump());
+  names.PutRecord(kKind, name.ToString(),
+                  Json{{"name", name.Parts()}, {"comment", comment}}.dump());
 }
 
 }  // namespace headrace::catalog

@@ -40,9 +40,9 @@ void AddCommon(CLI::App& app, CommonArguments& common) {
                  "Where tables and volumes lie (default ./.headrace)")
       ->type_name("DIR")
       ->envname("HEADRACE_WAREHOUSE");
-  app.add_option_function<std::string>("--workspace-file", [&](const std::string& path) {
-       common.workspace_file = path;
-     })->group("");
+  app.add_option_function<std::string>(
+         "--workspace-file", [&](const std::string& path) { common.workspace_file = path; })
+      ->group("");
   AddPairs(
       app, "--mount", "FROM=TO", "Read and write paths under FROM in the folder TO",
       [&](const std::string& from, const std::string& to) { common.mounts.push_back({from, to}); });
@@ -168,7 +168,8 @@ void AddJobRunOptions(CLI::App& command, JobArguments& job, pipeline::ProjectReq
   AddSettings(command, "--param", "A parameter of the job", job.parameters);
   auto* only = AddTables(command, "--only", job.only, "Run only these tasks");
   command.add_option("--repair", job.run, "Run again what did not succeed in this run")
-      ->type_name("N")->check(CLI::PositiveNumber.description(""))
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""))
       ->excludes(only);
   command.add_flag("--yes", job.is_confirmed, "Agree to an update that loses rows or repeats them");
 }

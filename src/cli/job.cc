@@ -15,12 +15,14 @@ using jobs::State;
 std::filesystem::path BundleFile(const pipeline::ProjectRequest& project) {
   std::filesystem::path file = pipeline::LocateProject(project.path);
   if (pipeline::IsBundle(file)) return file;
-  throw Error("PIPELINE_SPEC_INVALID", "jobs are defined in a databricks.yml, and {} is none", file.string());
+  throw Error("PIPELINE_SPEC_INVALID", "jobs are defined in a databricks.yml, and {} is none",
+              file.string());
 }
 
 void CheckKey(const pipeline::Bundle& bundle, const std::string& key) {
   std::vector<std::string> keys;
-  for (const auto& [name, job] : bundle.settings["resources"]["jobs"].Entries()) keys.push_back(name);
+  for (const auto& [name, job] : bundle.settings["resources"]["jobs"].Entries())
+    keys.push_back(name);
   if (std::ranges::count(keys, key) > 0) return;
   throw Error("PIPELINE_SPEC_INVALID", "the bundle has no job `{}`", key)
       .Hint(keys.empty() ? "" : "it has " + JoinText(keys, ", "));
@@ -34,7 +36,8 @@ jobs::Programs ProgramsOf(const CommonArguments& common, const pipeline::Project
     return words;
   };
   std::vector<std::string> run = {"run", BundleFile(project), "--target", project.target};
-  for (const auto& [name, value] : project.variables) run.push_back(fmt::format("--var={}={}", name, value));
+  for (const auto& [name, value] : project.variables)
+    run.push_back(fmt::format("--var={}={}", name, value));
   if (is_confirmed) run.emplace_back("--yes");
   return {ScriptCommand(common), command({"sql"}), command(run)};
 }
@@ -43,7 +46,8 @@ void PrintTable(std::FILE* to, const std::vector<Columns::Cells>& rows) {
   Columns columns(std::vector<bool>(rows[0].size()));
   for (const Columns::Cells& row : rows) columns.Measure(row);
   fmt::print(to, "{}\n{}\n", columns.Line(rows[0]), columns.Rule());
-  for (const Columns::Cells& row : std::span(rows).subspan(1)) fmt::print(to, "{}\n", columns.Line(row));
+  for (const Columns::Cells& row : std::span(rows).subspan(1))
+    fmt::print(to, "{}\n", columns.Line(row));
 }
 
 std::string StartOf(const jobs::JobRun& run) {
@@ -59,11 +63,14 @@ void PrintRun(std::FILE* to, const std::string& job, const jobs::JobRun& run) {
   std::vector<Columns::Cells> rows = {{"task", "state", "attempts", "time", "note"}};
   for (const auto& [key, task] : tasks) {
     const double seconds = static_cast<double>(task.end_millis - task.start_millis) / 1000;
-    rows.push_back({Printable(key), std::string(StateText(task.state)), std::to_string(task.attempts),
-                    task.end_millis > 0 ? fmt::format("{:.2f} s", seconds) : "", Printable(Excerpt(task.message))});
+    rows.push_back({Printable(key), std::string(StateText(task.state)),
+                    std::to_string(task.attempts),
+                    task.end_millis > 0 ? fmt::format("{:.2f} s", seconds) : "",
+                    Printable(Excerpt(task.message))});
   }
   PrintTable(to, rows);
-  fmt::print(to, "Run {} of {}, started {}: {}\n", run.number, Printable(job), StartOf(run), StateText(run.state));
+  fmt::print(to, "Run {} of {}, started {}: {}\n", run.number, Printable(job), StartOf(run),
+             StateText(run.state));
 }
 
 }  // namespace
@@ -100,7 +107,8 @@ int RunJob(const CommonArguments& common, const pipeline::ProjectRequest& projec
   jobs::TaskLauncher launcher(*warehouse, ProgramsOf(common, project, arguments.is_confirmed));
   const auto writing = [](std::FILE* to, const char* mark) {
     return [to, mark](const std::string& label, const std::string& text) {
-      const std::string line = fmt::format("{}{} {}\n", Printable(label), mark, Printable(text, /*keep_lines=*/true));
+      const std::string line =
+          fmt::format("{}{} {}\n", Printable(label), mark, Printable(text, /*keep_lines=*/true));
       std::fwrite(line.data(), 1, line.size(), to);
       std::fflush(to);
     };
@@ -124,7 +132,8 @@ int ShowJob(const CommonArguments& common, const pipeline::ProjectRequest& proje
   const auto warehouse = common.OpenWarehouse();
   const std::string name = bundle.NameOf(arguments.key);
   const jobs::RunStore store(*warehouse, name);
-  const jobs::JobRun run = store.Load(arguments.run.value_or(std::max<int64_t>(store.LastNumber(), 1)));
+  const jobs::JobRun run =
+      store.Load(arguments.run.value_or(std::max<int64_t>(store.LastNumber(), 1)));
   for (const auto& [heading, text] : store.Outputs(run.number))
     fmt::print("== {}\n{}\n", Printable(heading), Printable(text, /*keep_lines=*/true));
   PrintRun(stdout, name, run);

@@ -68,7 +68,8 @@ int Sql(const CommonArguments& common, const SqlArguments& arguments) {
   if (arguments.statements) {
     RunScript(session, *arguments.statements, "", arguments.format);
   } else if (arguments.file) {
-    for (const auto& [text, source] : file.parts) RunScript(session, text, source, arguments.format);
+    for (const auto& [text, source] : file.parts)
+      RunScript(session, text, source, arguments.format);
   } else if (::isatty(STDIN_FILENO)) {
     Prompt(session, arguments.format);
   } else {

@@ -62,7 +62,8 @@ class TaskOrder {
       const auto earlier = std::ranges::find(placed_, name, &Task::key);
       if (earlier == placed_.end()) throw invalid(fmt::format("the job has no task `{}`", name));
       if (outcome.empty() == std::holds_alternative<Condition>(earlier->work)) {
-        throw invalid(fmt::format("{} depends on {}: a condition, and no other task, takes an `outcome`", key, name));
+        throw invalid(fmt::format(
+            "{} depends on {}: a condition, and no other task, takes an `outcome`", key, name));
       }
       task.upstream.insert(name);
       task.upstream.insert(earlier->upstream.begin(), earlier->upstream.end());
@@ -94,10 +95,13 @@ class JobReader {
     Job job{key, bundle_.NameOf(key), Get(settings, "name").Text(key)};
     for (const auto& [name, parameter] : ItemsByKey(Get(settings, "parameters"), "name")) {
       parameter.AllowOnly({"default", "name"});
-      job.parameters[name] = parameter["default"] ? std::optional(TemplateOf(parameter["default"])) : std::nullopt;
+      job.parameters[name] =
+          parameter["default"] ? std::optional(TemplateOf(parameter["default"])) : std::nullopt;
     }
-    job.timeout = std::chrono::seconds(NumberOf(Get(settings, "timeout_seconds"), 0, 0, kSecondsMax));
-    const int64_t preset = NumberOf(Get(bundle_.settings["presets"], "jobs_max_concurrent_runs"), 1, 1, 1000);
+    job.timeout =
+        std::chrono::seconds(NumberOf(Get(settings, "timeout_seconds"), 0, 0, kSecondsMax));
+    const int64_t preset =
+        NumberOf(Get(bundle_.settings["presets"], "jobs_max_concurrent_runs"), 1, 1, 1000);
     job.concurrent_runs_max = NumberOf(Get(settings, "max_concurrent_runs"), preset, 1, 1000);
     job.queues = Get(settings, "queue")["enabled"].Bool(true);
 
@@ -140,7 +144,8 @@ class JobReader {
     task.retry_interval = std::chrono::milliseconds(
         NumberOf(Get(settings, "min_retry_interval_millis"), 0, 0, kSecondsMax));
     task.retries_on_timeout = Get(settings, "retry_on_timeout").Bool(false);
-    task.timeout = std::chrono::seconds(NumberOf(Get(settings, "timeout_seconds"), 0, 0, kSecondsMax));
+    task.timeout =
+        std::chrono::seconds(NumberOf(Get(settings, "timeout_seconds"), 0, 0, kSecondsMax));
     ReadCompute(task, settings, job);
     const auto is_work = [](const auto& entry) { return entry.first.ends_with("_task"); };
     if (std::ranges::count_if(settings.entries, is_work) != 1)
@@ -168,14 +173,17 @@ class JobReader {
     } catch (Error& error) {
       throw error.At(cluster["spark_conf"].place);
     }
-    for (const Setting all = Get(cluster, "spark_env_vars"); const auto& [name, value] : all.Entries()) {
+    for (const Setting all = Get(cluster, "spark_env_vars");
+         const auto& [name, value] : all.Entries()) {
       if (name != "PYSPARK_PYTHON") task.variables[name] = value.Text();
     }
     const pipeline::Resolve resolve = std::bind_front(&JobReader::Resolve, this);
     const Setting environment = Chosen(settings, job["environments"], "environment_key");
-    for (const Setting list = Opened(Opened(environment["spec"])["dependencies"]); const Setting& item : list.Items())
+    for (const Setting list = Opened(Opened(environment["spec"])["dependencies"]);
+         const Setting& item : list.Items())
       task.packages.Add(item, resolve);
-    for (const Setting list = Opened(settings["libraries"]); const Setting& library : list.Items()) {
+    for (const Setting list = Opened(settings["libraries"]);
+         const Setting& library : list.Items()) {
       for (const auto& [kind, value] : library.Entries()) {
         if (kind != "whl" && kind != "pypi" && kind != "requirements")
           throw Unsupported(fmt::format("a library of the kind `{}`", kind)).At(value.place);
@@ -237,15 +245,20 @@ class JobReader {
                                Get(work, "full_refresh").Bool(false)};
     } else if (kind == "condition_task") {
       work.AllowOnly({"left", "op", "right"});
-      ChoiceOf(work.Require("op"), {"EQUAL_TO", "NOT_EQUAL", "GREATER_THAN", "GREATER_THAN_OR_EQUAL", "LESS_THAN", "LESS_THAN_OR_EQUAL"});
-      task.work = Condition{work["op"].text, TemplateOf(Resolve(work.Require("left"))), TemplateOf(Resolve(work.Require("right")))};
+      ChoiceOf(work.Require("op"), {"EQUAL_TO", "NOT_EQUAL", "GREATER_THAN",
+                                    "GREATER_THAN_OR_EQUAL", "LESS_THAN", "LESS_THAN_OR_EQUAL"});
+      task.work = Condition{work["op"].text, TemplateOf(Resolve(work.Require("left"))),
+                            TemplateOf(Resolve(work.Require("right")))};
     } else if (kind == "for_each_task") {
       work.AllowOnly({"concurrency", "inputs", "task"});
       const Setting& inner = work.Require("task");
       for (const char* key : {"condition_task", "depends_on", "disabled", "for_each_task"}) {
-        if (inner[key]) throw inner[key].Invalid(fmt::format("the task of a loop takes no `{}`", key));
+        if (inner[key])
+          throw inner[key].Invalid(fmt::format("the task of a loop takes no `{}`", key));
       }
-      task.work = ForEach{TemplateOf(Resolve(work.Require("inputs"))), NumberOf(Get(work, "concurrency"), 1, 1, 100), std::make_shared<const Task>(ReadTask(inner, job))};
+      task.work = ForEach{TemplateOf(Resolve(work.Require("inputs"))),
+                          NumberOf(Get(work, "concurrency"), 1, 1, 100),
+                          std::make_shared<const Task>(ReadTask(inner, job))};
     } else if (kind == "run_job_task") {
       work.AllowOnly({"job_id", "job_parameters"});
       task.work = JobCall{Read(KeyOf(work.Require("job_id"), "jobs"))};

@@ -29,13 +29,19 @@ class TimeLimit {
   /// A time of 0 is never up.
   void Start() {
     if (time_ == 0s) return;
-    timer_.emplace([this] { if (SleepFor(time_, token())) Stop(); }, BackgroundTask::Kind::kWaits);
+    timer_.emplace(
+        [this] {
+          if (SleepFor(time_, token())) Stop();
+        },
+        BackgroundTask::Kind::kWaits);
   }
   void Stop() { source_.request_stop(); }
   std::stop_token token() const { return source_.get_token(); }
   /// The state of work that did not succeed.
   State Failure() const {
-    return outer_.stop_requested() ? State::kCanceled : source_.stop_requested() ? State::kTimedOut : State::kFailed;
+    return outer_.stop_requested()    ? State::kCanceled
+           : source_.stop_requested() ? State::kTimedOut
+                                      : State::kFailed;
   }
 
  private:
@@ -52,8 +58,12 @@ JobRun RunStored(const RunContext& context, const Job& job, const RunRequest& re
 /// The attempts of one task, or of one item of a loop.
 class Attempts {
  public:
-  Attempts(const RunContext& context, const RunStore& store, References references, std::string label)
-      : context_(context), store_(store), references_(std::move(references)), label_(std::move(label)) {}
+  Attempts(const RunContext& context, const RunStore& store, References references,
+           std::string label)
+      : context_(context),
+        store_(store),
+        references_(std::move(references)),
+        label_(std::move(label)) {}
 
   /// `attempts` counts those of earlier repairs.
   TaskRun Run(const Task& task, int64_t attempts, const std::stop_token& stop) {
@@ -65,8 +75,10 @@ class Attempts {
       run.attempts = attempts;
       run.start_millis = start_millis;
       run.end_millis = NowMillis();
-      context_.report(label_, fmt::format("{}{}{}", StateText(run.state), run.message.empty() ? "" : ": ", run.message));
-      const bool may_pass = run.state == State::kFailed || (run.state == State::kTimedOut && task.retries_on_timeout);
+      context_.report(label_, fmt::format("{}{}{}", StateText(run.state),
+                                          run.message.empty() ? "" : ": ", run.message));
+      const bool may_pass =
+          run.state == State::kFailed || (run.state == State::kTimedOut && task.retries_on_timeout);
       if (!may_pass || retries == task.retries_max || !SleepUntil(next, stop)) return run;
     }
   }
@@ -87,16 +99,19 @@ class Attempts {
 
   TaskRun Work(const Task& task, TimeLimit& limit) {
     const auto ending = [](std::string failure) {
-      return TaskRun{.state = failure.empty() ? State::kSucceeded : State::kFailed, .message = std::move(failure)};
+      return TaskRun{.state = failure.empty() ? State::kSucceeded : State::kFailed,
+                     .message = std::move(failure)};
     };
     if (const auto* condition = std::get_if<Condition>(&task.work)) {
-      const bool holds = Holds(references_.Expand(condition->left), condition->comparison, references_.Expand(condition->right));
+      const bool holds = Holds(references_.Expand(condition->left), condition->comparison,
+                               references_.Expand(condition->right));
       return {.state = State::kSucceeded, .message = holds ? "true" : "false"};
     }
     const auto start = [&] {
       limit.Start();
       const int64_t attempt = references_.attempt;
-      context_.report(label_, attempt == 1 ? "running" : fmt::format("running, attempt {}", attempt));
+      context_.report(label_,
+                      attempt == 1 ? "running" : fmt::format("running, attempt {}", attempt));
     };
     if (const auto* loop = std::get_if<ForEach>(&task.work)) {
       start();
@@ -104,11 +119,16 @@ class Attempts {
     }
     if (const auto* call = std::get_if<JobCall>(&task.work)) {
       start();
-      const JobRun run = RunStored(context_, *call->job, {ParametersOf(task, references_)}, label_ + "/", limit.token());
-      return ending(IsFailure(run.state) ? fmt::format("run {} of {} {}", run.number, call->job->key, StateText(run.state)) : "");
+      const JobRun run = RunStored(context_, *call->job, {ParametersOf(task, references_)},
+                                   label_ + "/", limit.token());
+      return ending(IsFailure(run.state) ? fmt::format("run {} of {} {}", run.number,
+                                                       call->job->key, StateText(run.state))
+                                         : "");
     }
-    TaskLauncher::Outcome outcome = context_.launcher.Run(task, references_, start, std::bind_front(context_.print, label_), limit.token());
-    if (!outcome.output.empty()) store_.SaveOutput(references_.run.number, label_, references_.attempt, outcome.output);
+    TaskLauncher::Outcome outcome = context_.launcher.Run(
+        task, references_, start, std::bind_front(context_.print, label_), limit.token());
+    if (!outcome.output.empty())
+      store_.SaveOutput(references_.run.number, label_, references_.attempt, outcome.output);
     TaskRun run = ending(outcome.failure);
     run.values = std::move(outcome.values);
     return run;
@@ -116,7 +136,8 @@ class Attempts {
 
   /// An item that fails stops no other.
   std::string RunLoop(const ForEach& loop, const std::stop_token& stop) const {
-    const std::vector<std::string> items = ItemsOf(references_.Expand(loop.inputs), loop.inputs.place);
+    const std::vector<std::string> items =
+        ItemsOf(references_.Expand(loop.inputs), loop.inputs.place);
     std::atomic<size_t> failures = 0;
     ConcurrentFor(items.size(), loop.concurrency, [&](size_t i) {
       ThrowIfCanceled(stop);
@@ -139,7 +160,12 @@ class TaskScheduler {
  public:
   TaskScheduler(const RunContext& context, const Job& job, const RunStore& store, JobRun& run,
                 std::string prefix, const std::stop_token& stop)
-      : context_(context), job_(job), store_(store), run_(run), prefix_(std::move(prefix)), limit_(stop, job.timeout) {}
+      : context_(context),
+        job_(job),
+        store_(store),
+        run_(run),
+        prefix_(std::move(prefix)),
+        limit_(stop, job.timeout) {}
 
   void Run() {
     limit_.Start();
@@ -152,7 +178,8 @@ class TaskScheduler {
       if (running == 0) break;
       ended_.wait(lock, [&] { return running_ < running; });
     }
-    const bool is_cut = std::ranges::any_of(run_.tasks, [](const auto& entry) { return entry.second.state == State::kCanceled; });
+    const bool is_cut = std::ranges::any_of(
+        run_.tasks, [](const auto& entry) { return entry.second.state == State::kCanceled; });
     run_.state = is_cut ? limit_.Failure() : Verdict(job_, run_);
     run_.end_millis = NowMillis();
     store_.Save(run_);
@@ -181,7 +208,8 @@ class TaskScheduler {
   void Start(const Task& task) {
     // It reads only the tasks before it, which no longer change.
     const auto work = [this, &task, attempts = run_.tasks.at(task.key).attempts] {
-      TaskRun ended = Attempts(context_, store_, {job_, run_, &task}, prefix_ + task.key).Run(task, attempts, limit_.token());
+      TaskRun ended = Attempts(context_, store_, {job_, run_, &task}, prefix_ + task.key)
+                          .Run(task, attempts, limit_.token());
       const std::lock_guard lock(mutex_);
       run_.tasks.at(task.key) = std::move(ended);
       --running_;
@@ -208,7 +236,8 @@ RunStore::Lock Enter(const RunContext& context, const Job& job, const RunStore& 
   for (bool is_first = true;; is_first = false) {
     if (RunStore::Lock place = store.TryEnter(job.concurrent_runs_max)) return place;
     if (!job.queues) {
-      throw Error("JOB_ALREADY_RUNNING", "{} is at its max_concurrent_runs of {}, and has no queue", job.name, job.concurrent_runs_max);
+      throw Error("JOB_ALREADY_RUNNING", "{} is at its max_concurrent_runs of {}, and has no queue",
+                  job.name, job.concurrent_runs_max);
     }
     if (is_first) context.report(job.key, "queued behind another run");
     SleepFor(250ms, stop);
@@ -222,7 +251,8 @@ JobRun RunStored(const RunContext& context, const Job& job, const RunRequest& re
   RunStore::Lock lock = request.repairs > 0 ? store.Resume(request.repairs) : nullptr;
   JobRun run = lock ? store.Load(request.repairs, /*is_held=*/true) : JobRun{.only = request.only};
   if (run.state == State::kSucceeded)
-    throw Error("INVALID_PARAMETER_VALUE", "run {} of {} succeeded, and needs no repair", run.number, job.name);
+    throw Error("INVALID_PARAMETER_VALUE", "run {} of {} succeeded, and needs no repair",
+                run.number, job.name);
   for (const auto& [name, value] : request.parameters) run.parameters[name] = value;
   CheckReferences(job, run);
   const RunStore::Lock place = Enter(context, job, store, stop);

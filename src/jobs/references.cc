@@ -147,7 +147,8 @@ std::string References::Expand(const Template& text) const {
     } else {
       throw Error("INVALID_PARAMETER_VALUE", "{{{{{}}}}} has no value", Excerpt(reference))
           .At(text.place)
-          .Hint(steps[0] == "tasks" ? "a task sees what the tasks that it depends on have set" : "");
+          .Hint(steps[0] == "tasks" ? "a task sees what the tasks that it depends on have set"
+                                    : "");
     }
     rest.remove_prefix(end + 2);
   }

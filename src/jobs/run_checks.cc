@@ -71,7 +71,8 @@ void AddDefaults(const Job& job, JobRun& run) {
   for (const auto& [name, fallback] : job.parameters) {
     if (run.parameters.contains(name)) continue;
     if (!fallback) {
-      throw Error("INVALID_PARAMETER_VALUE", "the parameter `{}` of the job {} has no value", name, job.key)
+      throw Error("INVALID_PARAMETER_VALUE", "the parameter `{}` of the job {} has no value", name,
+                  job.key)
           .Hint(fmt::format("give it one with --param {}=VALUE", name));
     }
     std::string value = References{job, run}.Expand(*fallback);
@@ -90,7 +91,8 @@ std::vector<std::string> ItemsOf(const std::string& inputs, const Place& place) 
   using Json = nlohmann::json;
   const auto invalid = [&] {
     return Error("INVALID_PARAMETER_VALUE",
-                 "the inputs of a loop are a JSON array of up to {} KB, nested up to {} deep, and not '{}'",
+                 "the inputs of a loop are a JSON array of up to {} KB, nested up to {} deep, and "
+                 "not '{}'",
                  kBytesMax >> 10, kDepthMax, Excerpt(inputs))
         .At(place);
   };

@@ -9,7 +9,8 @@ namespace {
 
 double NumberIn(const std::string& text) {
   if (const auto number = ParseDouble(Trim(text))) return *number;
-  throw Error("INVALID_PARAMETER_VALUE", "a condition compares '{}', which is no number", Excerpt(text));
+  throw Error("INVALID_PARAMETER_VALUE", "a condition compares '{}', which is no number",
+              Excerpt(text));
 }
 
 }  // namespace
@@ -21,7 +22,9 @@ State NextState(const Task& task, const JobRun& run) {
   for (const auto& [key, outcome] : task.depends_on) {
     const TaskRun& earlier = run.tasks.at(key);
     if (earlier.state == kPending || earlier.state == kRunning) return kPending;
-    const bool bars = earlier.state == kDisabled || (!outcome.empty() && earlier.state != kSkipped && !IsFailure(earlier.state) && earlier.message != outcome);
+    const bool bars =
+        earlier.state == kDisabled || (!outcome.empty() && earlier.state != kSkipped &&
+                                       !IsFailure(earlier.state) && earlier.message != outcome);
     is_barred |= bars;
     excluded += bars || earlier.state == kExcluded;
     failed += IsFailure(earlier.state);

@@ -15,8 +15,9 @@ constexpr int kFormat = 1;
 constexpr size_t kRunsKept = 200;
 /// As they are stored, in the order of State.
 constexpr std::string_view kStates[] = {
-    "pending", "running", "succeeded", "succeeded with failures", "failed", "timed out",
-    "canceled", "interrupted", "upstream failed", "excluded", "disabled", "skipped"};
+    "pending",         "running",   "succeeded", "succeeded with failures",
+    "failed",          "timed out", "canceled",  "interrupted",
+    "upstream failed", "excluded",  "disabled",  "skipped"};
 
 State StateOf(const Json& json) {
   const auto* found = std::ranges::find(kStates, json.at("state").get<std::string>());
@@ -42,11 +43,14 @@ std::string ToJson(const JobRun& run) {
 }
 
 JobRun FromJson(int64_t number, const Json& json) {
-  JobRun run{number, StateOf(json), json.at("start_millis"), json.at("end_millis"), json.at("repairs")};
+  JobRun run{number, StateOf(json), json.at("start_millis"), json.at("end_millis"),
+             json.at("repairs")};
   json.at("parameters").get_to(run.parameters);
   json.at("only").get_to(run.only);
   for (const auto& [key, stored] : json.at("tasks").items()) {
-    TaskRun& task = run.tasks[key] = {StateOf(stored), stored.at("attempts"), stored.at("start_millis"), stored.at("end_millis"), stored.at("message")};
+    TaskRun& task =
+        run.tasks[key] = {StateOf(stored), stored.at("attempts"), stored.at("start_millis"),
+                          stored.at("end_millis"), stored.at("message")};
     stored.at("values").get_to(task.values);
   }
   return run;
@@ -132,8 +136,9 @@ JobRun RunStore::Load(int64_t number, bool is_held) const {
 
 void RunStore::SaveOutput(int64_t number, const std::string& label, int64_t attempt,
                           std::string_view text) const {
-  files_.Put(fmt::format("{}/output/{:016}-{}.txt", FolderOf(number), NowMicros(), NewUuid().substr(0, 8)),
-             fmt::format("{}, attempt {}\n{}", label, attempt, text));
+  files_.Put(
+      fmt::format("{}/output/{:016}-{}.txt", FolderOf(number), NowMicros(), NewUuid().substr(0, 8)),
+      fmt::format("{}, attempt {}\n{}", label, attempt, text));
 }
 
 std::vector<std::pair<std::string, std::string>> RunStore::Outputs(int64_t number) const {

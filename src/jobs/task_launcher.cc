@@ -69,8 +69,7 @@ std::map<std::string, std::string> ParametersOf(const Task& task, const Referenc
   return parameters;
 }
 
-TaskLauncher::TaskLauncher(warehouse::Warehouse& warehouse,
-                           Programs programs)
+TaskLauncher::TaskLauncher(warehouse::Warehouse& warehouse, Programs programs)
     : warehouse_(warehouse),
       programs_(std::move(programs)),
       secrets_(LinesOfSecrets(warehouse.secrets())),
@@ -150,7 +149,8 @@ TaskLauncher::Outcome TaskLauncher::Run(const Task& task, const References& refe
   outcome.values = ReadSetValues(folder.path);
   for (const auto& [key, value] : outcome.values) {
     if (WithoutSecrets(value) == value) continue;
-    outcome.failure = fmt::format("the task value `{}` holds a secret, and would be stored", WithoutSecrets(key));
+    outcome.failure =
+        fmt::format("the task value `{}` holds a secret, and would be stored", WithoutSecrets(key));
     outcome.values.clear();
     break;
   }

@@ -53,7 +53,8 @@ pid_t Spawn(TaskCommand command, pid_t group, int input, int output) {
   std::vector<std::string> variables;
   for (const auto& [name, value] : command.variables) variables.push_back(name + "=" + value);
   for (char** each = environ; *each; ++each) {
-    if (!command.variables.contains({*each, std::strcspn(*each, "=")})) variables.emplace_back(*each);
+    if (!command.variables.contains({*each, std::strcspn(*each, "=")}))
+      variables.emplace_back(*each);
   }
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
@@ -72,7 +73,8 @@ pid_t Spawn(TaskCommand command, pid_t group, int input, int output) {
   ::posix_spawnattr_destroy(&attributes);
   ::posix_spawn_file_actions_destroy(&files);
   if (failure == 0) return id;
-  throw Error("PROGRAM_NOT_STARTED", "cannot start {}: {}", command.words[0], std::strerror(failure));
+  throw Error("PROGRAM_NOT_STARTED", "cannot start {}: {}", command.words[0],
+              std::strerror(failure));
 }
 
 /// Its leader is a shell that kills the group when its input closes, as it does when this process
@@ -80,7 +82,8 @@ pid_t Spawn(TaskCommand command, pid_t group, int input, int output) {
 class ProcessGroup {
  public:
   ProcessGroup()
-      : id_(Spawn({{"/bin/sh", "-c", "trap '' TERM; read line; kill -KILL 0"}}, 0, life_.ends[0], -1)) {}
+      : id_(Spawn({{"/bin/sh", "-c", "trap '' TERM; read line; kill -KILL 0"}}, 0, life_.ends[0],
+                  -1)) {}
   ~ProcessGroup() {
     Signal(SIGKILL);
     while (::waitpid(-id_, nullptr, 0) > 0 || errno == EINTR) continue;
@@ -127,7 +130,8 @@ class LineReader {
 
 }  // namespace
 
-std::string RunProcess(const TaskCommand& command, const std::function<void(std::string_view)>& take,
+std::string RunProcess(const TaskCommand& command,
+                       const std::function<void(std::string_view)>& take,
                        const std::stop_token& stop) {
   const ProcessGroup group;
   Pipe output;
@@ -148,7 +152,8 @@ std::string RunProcess(const TaskCommand& command, const std::function<void(std:
   for (const auto deadline = Clock::now() + kGrace; lines.is_open() && Clock::now() < deadline;)
     lines.Read();
   lines.Finish();
-  if (WIFSIGNALED(status)) return fmt::format("ended by a signal: {}", ::strsignal(WTERMSIG(status)));
+  if (WIFSIGNALED(status))
+    return fmt::format("ended by a signal: {}", ::strsignal(WTERMSIG(status)));
   return status == 0 ? "" : fmt::format("exit status {}", WEXITSTATUS(status));
 }
 

@@ -152,7 +152,8 @@ void DropSchema(const Command& command, const sql::Drop& drop) {
   if (drop.cascade) {
     for (const Relation& relation : catalog.Look(contents))
       RefuseUnderStream(command.warehouse(), relation, "drop");
-    for (const auto& volume : catalog.Look(volumes)) Run(command, sql::DropVolume{volume.name.Parts()});
+    for (const auto& volume : catalog.Look(volumes))
+      Run(command, sql::DropVolume{volume.name.Parts()});
     for (const Relation& relation : catalog.Look(contents)) command.warehouse().Drop(relation);
   }
   catalog.Update([&](catalog::NamesEditor& names) {

@@ -112,7 +112,8 @@ bool IsDynamic(const sql::Insert& insert, const delta::Metadata& table,
   const bool is_dynamic =
       insert.overwrites_dynamically.value_or(OverwritesDynamically({}, configuration));
   if (insert.replace_where && insert.overwrites_dynamically.value_or(false)) {
-    throw Error("DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE", "give replaceWhere or a dynamic partitionOverwriteMode, and not both");
+    throw Error("DELTA_REPLACE_WHERE_WITH_DYNAMIC_PARTITION_OVERWRITE",
+                "give replaceWhere or a dynamic partitionOverwriteMode, and not both");
   }
   return is_dynamic && !insert.replace_where && !table.partition_columns.empty();
 }
@@ -122,8 +123,9 @@ sql::ExprPtr ReplacedRows(const sql::Insert& insert, const delta::Metadata& tabl
   sql::ExprPtr test = insert.replace_where;
   for (size_t i = 0; i < insert.fixed_columns.size(); ++i) {
     const Field& column = table.schema[FindField(table.schema, insert.fixed_columns[i]).value()];
-    const sql::ExprPtr equal = sql::MakeCall(
-        "<=>", {sql::MakeExpr(sql::ColumnName{{column.name}}), sql::MakeExpr(sql::Cast{column.type}, {insert.fixed_values[i]})});
+    const sql::ExprPtr equal =
+        sql::MakeCall("<=>", {sql::MakeExpr(sql::ColumnName{{column.name}}),
+                              sql::MakeExpr(sql::Cast{column.type}, {insert.fixed_values[i]})});
     test = test ? sql::MakeCall("and", {test, equal}) : equal;
   }
   return test;
@@ -131,23 +133,29 @@ sql::ExprPtr ReplacedRows(const sql::Insert& insert, const delta::Metadata& tabl
 
 void Write(const Command& command, const plan::ResolvedQuery& query, const WriteRules& rules,
            const kernel::RunContext& context, const kernel::SinkFactory& sinks) {
-  kernel::RunParallel(command.engine(), query.rel, context, dataflow::Through(rules.Steps(context.query_time_micros), sinks));
+  kernel::RunParallel(command.engine(), query.rel, context,
+                      dataflow::Through(rules.Steps(context.query_time_micros), sinks));
 }
 
 /// One commit's worth: the rows of `base` that meet `test` go, and those of `query` come.
 delta::Transaction Replace(const Command& command, const delta::SnapshotPtr& base,
-                           const sql::Expr& test, const plan::ResolvedQuery& query, Matching fields) {
+                           const sql::Expr& test, const plan::ResolvedQuery& query,
+                           Matching fields) {
   WriteRules rules(query, base->metadata, command.environment, fields);
-  rules.Require(test, "the condition of the overwrite", "DELTA_REPLACE_WHERE_MISMATCH", command.environment);
+  rules.Require(test, "the condition of the overwrite", "DELTA_REPLACE_WHERE_MISMATCH",
+                command.environment);
   const warehouse::PositionedRows rows(command.engine(), base, command.environment.settings().zone);
   const kernel::RelPtr positions = MakeProject(
-      MakeFilter(rows.scan, plan::ResolveCondition(test, rows.columns, command.environment, {"REPLACE WHERE"})), rows.Positions());
+      MakeFilter(rows.scan, plan::ResolveCondition(test, rows.columns, command.environment,
+                                                   {"REPLACE WHERE"})),
+      rows.Positions());
   delta::RowChanges changes(command.engine(), base);
   const auto context = kernel::RunContext::For(*query.rel, command.stop);
   Write(command, query, rules, context, changes.Additions());
   auto removal = kernel::RunContext::For(*positions, command.stop);
   removal.query_time_micros = context.query_time_micros;
-  kernel::RunParallel(command.engine(), positions, removal, kernel::CallbackSinks([&](kernel::Batch& batch) { changes.Remove(batch); }));
+  kernel::RunParallel(command.engine(), positions, removal,
+                      kernel::CallbackSinks([&](kernel::Batch& batch) { changes.Remove(batch); }));
   delta::Transaction transaction = changes.Finish("WRITE", command.stop);
   transaction.parameters["mode"] = "Overwrite";
   return transaction;
@@ -183,8 +191,11 @@ Result Run(const Command& command, const sql::Insert& insert) {
     transaction.reads_rows = Reads(*query.rel, log);
     const bool is_dynamic =
         IsDynamic(insert, table.metadata, command.session.scope().configuration);
-    if (const sql::ExprPtr test = insert.overwrite && !is_dynamic ? ReplacedRows(insert, table.metadata) : nullptr) {
-      if (transaction.actions.metadata) throw Unsupported("a change of schema in an overwrite of some rows").Hint("add the columns with ALTER TABLE first");
+    if (const sql::ExprPtr test =
+            insert.overwrite && !is_dynamic ? ReplacedRows(insert, table.metadata) : nullptr) {
+      if (transaction.actions.metadata)
+        throw Unsupported("a change of schema in an overwrite of some rows")
+            .Hint("add the columns with ALTER TABLE first");
       delta::Commit(*log, Replace(command, transaction.base, *test, query, fields));
       return std::nullopt;
     }

@@ -108,7 +108,8 @@ Result Run(const Command& command, const sql::Describe& describe) {
 
 Result Run(const Command& command, const sql::TouchTable& touch) {
   std::vector<sql::ExprPtr> items = {sql::MakeExpr(sql::Star())};
-  for (const sql::Name& column : touch.columns) items.push_back(sql::MakeExpr(sql::ColumnName{column}));
+  for (const sql::Name& column : touch.columns)
+    items.push_back(sql::MakeExpr(sql::ColumnName{column}));
   command.Resolve(*sql::MakeQuery(sql::Project{items}, {sql::MakeQuery(sql::Table{touch.table})}));
   return std::nullopt;
 }

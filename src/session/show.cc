@@ -55,7 +55,8 @@ Result Volumes(const Command& command, const sql::ShowTables& show) {
   command.access().Require("SELECT", Securable::AnyFile());
   Rows rows;
   for (const auto& [name, comment] : command.warehouse().catalog().Look(catalog::Volume::All)) {
-    if (name.parent == schema && Matches(name.name, show.pattern)) rows.push_back({schema.schema, name.name});
+    if (name.parent == schema && Matches(name.name, show.pattern))
+      rows.push_back({schema.schema, name.name});
   }
   return RowsResult(TextColumns({"database", "volume_name"}), rows);
 }

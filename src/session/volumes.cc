@@ -21,7 +21,8 @@ std::string FolderOf(const Command& command, const catalog::TableName& name) {
 }
 
 std::optional<Volume> Find(const Command& command, const catalog::TableName& name) {
-  return command.warehouse().catalog().Look([&](const auto& names) { return Volume::Find(names, name); });
+  return command.warehouse().catalog().Look(
+      [&](const auto& names) { return Volume::Find(names, name); });
 }
 
 Error NotFound(const catalog::TableName& name) {
@@ -53,7 +54,8 @@ Result Run(const Command& command, const sql::DropVolume& drop) {
     throw NotFound(name);
   warehouse::RefuseUnderStream(command.warehouse(), folder, "drop the volume of");
   command.warehouse().files().RemoveTree(folder);
-  command.warehouse().catalog().Update([&](catalog::NamesEditor& names) { Volume::Remove(names, name); });
+  command.warehouse().catalog().Update(
+      [&](catalog::NamesEditor& names) { Volume::Remove(names, name); });
   return std::nullopt;
 }
 
@@ -76,12 +78,17 @@ Result Run(const Command& command, const sql::ListFiles& list) {
   const auto entry = files.Stat(path);
   if (!entry) throw Error(storage::kPathNotFound, "there is no file or folder {}", list.path);
   std::vector<Value::Items> rows;
-  for (const storage::FileInfo& file : entry->is_directory ? files.List(path) : std::vector{*entry}) {
+  for (const storage::FileInfo& file :
+       entry->is_directory ? files.List(path) : std::vector{*entry}) {
     const std::string mark = file.is_directory ? "/" : "";
     rows.push_back({file.path + mark, std::string(storage::BaseName(file.path)) + mark,
                     file.is_directory ? 0 : file.size, file.modified_micros / 1000});
   }
-  return RowsResult({{"path", TypeId::kString}, {"name", TypeId::kString}, {"size", TypeId::kLong}, {"modification_time", TypeId::kLong}}, rows);
+  return RowsResult({{"path", TypeId::kString},
+                     {"name", TypeId::kString},
+                     {"size", TypeId::kLong},
+                     {"modification_time", TypeId::kLong}},
+                    rows);
 }
 
 }  // namespace headrace::session

@@ -140,7 +140,8 @@ ShowTables ReadShow(Cursor& in) {
       {"TABLES", kTables},      {"VIEWS", kViews},
       {"SCHEMAS", kSchemas},    {"DATABASES", kSchemas},
       {"NAMESPACES", kSchemas}, {"CATALOGS", kCatalogs},
-      {"COLUMNS", kColumns},    {"TBLPROPERTIES", kProperties}, {"VOLUMES", kVolumes}};
+      {"COLUMNS", kColumns},    {"TBLPROPERTIES", kProperties},
+      {"VOLUMES", kVolumes}};
   const auto* found =
       std::ranges::find_if(kKinds, [&](const auto& kind) { return in.Accept(kind.first); });
   if (found == std::end(kKinds)) throw UnsupportedStatement(in, "SHOW");

@@ -17,7 +17,8 @@ QueryPtr ParseQuery(std::string_view text, std::string_view file = {},
                     const Options& parameters = {}, const Dialect& dialect = {});
 
 /// The expression may have an alias.
-ExprPtr ParseExpression(std::string_view text, const Dialect& dialect = {}, std::string_view file = {});
+ExprPtr ParseExpression(std::string_view text, const Dialect& dialect = {},
+                        std::string_view file = {});
 
 /// "a.`b c`".
 Name ParseName(std::string_view text);

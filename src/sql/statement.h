@@ -430,7 +430,8 @@ struct Statement {
                             CreateNamespace, Use, Set, Insert, Update, Delete, Drop, ShowTables,
                             Describe, Explain, Merge, Truncate, AlterTable, Optimize, Vacuum,
                             Restore, DescribeHistory, DescribeDetail, ExplainDataset, AlterView,
-                            DefineConnection, DropConnection, ShowConnections, AccessStatement, CreateVolume, DropVolume, DescribeVolume, ListFiles, TouchTable>;
+                            DefineConnection, DropConnection, ShowConnections, AccessStatement,
+                            CreateVolume, DropVolume, DescribeVolume, ListFiles, TouchTable>;
   Node node;
   Place place;
 

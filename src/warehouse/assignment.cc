@@ -80,7 +80,8 @@ kernel::ExprPtr Store(const kernel::ExprPtr& value, const DataType& type, Settin
                 value->type.ToSql(), type.ToSql());
   }
   // Delta stores text into a date or a time, and fails on text that is none.
-  if (value->type.Is(TypeId::kString) && (type.Is(TypeId::kDate) || type.Is(TypeId::kTimestamp) || type.Is(TypeId::kTimestampNtz))) {
+  if (value->type.Is(TypeId::kString) &&
+      (type.Is(TypeId::kDate) || type.Is(TypeId::kTimestamp) || type.Is(TypeId::kTimestampNtz))) {
     settings.ansi = true;
     return functions::Cast(value, type, functions::CastMode::kExplicit, settings);
   }

@@ -28,7 +28,10 @@ Value OrNull(const std::string& text) { return text.empty() ? Value() : text; }
 class Lister {
  public:
   Lister(WarehouseEnvironment& environment, std::string catalog)
-      : environment_(environment), warehouse_(environment.warehouse()), access_(environment.access()), catalog_(std::move(catalog)) {}
+      : environment_(environment),
+        warehouse_(environment.warehouse()),
+        access_(environment.access()),
+        catalog_(std::move(catalog)) {}
 
   Listing Catalogs() const {
     std::set<std::string> names;
@@ -40,12 +43,14 @@ class Lister {
 
   Listing Schemata() const {
     Listing listing{Texts({"catalog_name", "schema_name"})};
-    for (const auto& [catalog, schema] : VisibleSchemas()) listing.rows.push_back({catalog, schema});
+    for (const auto& [catalog, schema] : VisibleSchemas())
+      listing.rows.push_back({catalog, schema});
     return listing;
   }
 
   Listing Tables() const {
-    Listing listing{Texts({"table_catalog", "table_schema", "table_name", "table_type", "comment", "data_source_format"})};
+    Listing listing{Texts({"table_catalog", "table_schema", "table_name", "table_type", "comment",
+                           "data_source_format"})};
     for (const Relation& relation : VisibleRelations()) {
       const bool is_view = relation.kind == Relation::Kind::kView;
       const delta::SnapshotPtr table = is_view ? nullptr : warehouse_.LogOf(relation)->Find();
@@ -62,32 +67,38 @@ class Lister {
     for (const Relation& view : VisibleRelations()) {
       if (view.kind != Relation::Kind::kView) continue;
       const auto& [schema, name] = view.name;
-      listing.rows.push_back({schema.catalog, schema.schema, name, OrNull(MaySelect(view) ? view.query : "")});
+      listing.rows.push_back(
+          {schema.catalog, schema.schema, name, OrNull(MaySelect(view) ? view.query : "")});
     }
     return listing;
   }
 
   Listing Columns() const {
-    Listing listing{Texts({"table_catalog", "table_schema", "table_name", "column_name", "ordinal_position", "is_nullable", "full_data_type", "data_type", "comment"})};
+    Listing listing{
+        Texts({"table_catalog", "table_schema", "table_name", "column_name", "ordinal_position",
+               "is_nullable", "full_data_type", "data_type", "comment"})};
     listing.schema[4].type = TypeId::kInt;
     for (const Relation& relation : VisibleRelations()) {
       const auto& [schema, name] = relation.name;
       for (int64_t position = 0; const Field& field : ColumnsOf(relation)) {
         const std::string type = StringSizes::Of(field).ToString(field.type);
         const auto comment = field.metadata.find("comment");
-        listing.rows.push_back({schema.catalog, schema.schema, name, field.name, position++,
-                                field.nullable ? "YES" : "NO", type, TypeName(field.type),
-                                comment == field.metadata.end() ? Value() : ParseJsonString(comment->second)});
+        listing.rows.push_back(
+            {schema.catalog, schema.schema, name, field.name, position++,
+             field.nullable ? "YES" : "NO", type, TypeName(field.type),
+             comment == field.metadata.end() ? Value() : ParseJsonString(comment->second)});
       }
     }
     return listing;
   }
 
   Listing Volumes() const {
-    Listing listing{Texts({"volume_catalog", "volume_schema", "volume_name", "volume_type", "comment"})};
+    Listing listing{
+        Texts({"volume_catalog", "volume_schema", "volume_name", "volume_type", "comment"})};
     for (const auto& [name, comment] : warehouse_.catalog().Look(catalog::Volume::All)) {
       if (Shows(name.parent) && access_.Has("SELECT", Securable::AnyFile()))
-        listing.rows.push_back({name.parent.catalog, name.parent.schema, name.name, "MANAGED", OrNull(comment)});
+        listing.rows.push_back(
+            {name.parent.catalog, name.parent.schema, name.name, "MANAGED", OrNull(comment)});
     }
     return listing;
   }
@@ -95,17 +106,21 @@ class Lister {
  private:
   /// Unity Catalog's word for the kind of type.
   static std::string TypeName(const DataType& type) {
-    static const std::map<std::string, std::string> kRenamed = {{"BIGINT", "LONG"}, {"SMALLINT", "SHORT"}, {"TINYINT", "BYTE"}};
+    static const std::map<std::string, std::string> kRenamed = {
+        {"BIGINT", "LONG"}, {"SMALLINT", "SHORT"}, {"TINYINT", "BYTE"}};
     std::string name = Upper(type.ToString());
     name = name.substr(0, name.find_first_of("(< "));
     return kRenamed.contains(name) ? kRenamed.at(name) : name;
   }
 
   bool Shows(const catalog::SchemaName& schema) const {
-    return (catalog_ == "system" || schema.catalog == catalog_) && access_.Has("USE SCHEMA", Securable::Of(schema));
+    return (catalog_ == "system" || schema.catalog == catalog_) &&
+           access_.Has("USE SCHEMA", Securable::Of(schema));
   }
 
-  bool MaySelect(const Relation& relation) const { return access_.Has("SELECT", Securable::Of(relation.name)); }
+  bool MaySelect(const Relation& relation) const {
+    return access_.Has("SELECT", Securable::Of(relation.name));
+  }
 
   std::vector<catalog::SchemaName> VisibleSchemas() const {
     auto schemas = warehouse_.catalog().Look([](const auto& names) { return names.Schemas(); });
@@ -116,7 +131,8 @@ class Lister {
   std::vector<Relation> VisibleRelations() const {
     auto relations = warehouse_.catalog().Look([](const auto& names) { return names.Relations(); });
     std::erase_if(relations, [&](const Relation& relation) {
-      return relation.kind == Relation::Kind::kDropped || !Shows(relation.name.parent) || !access_.Sees(Securable::Of(relation.name));
+      return relation.kind == Relation::Kind::kDropped || !Shows(relation.name.parent) ||
+             !access_.Sees(Securable::Of(relation.name));
     });
     return relations;
   }
@@ -150,13 +166,17 @@ class Lister {
 kernel::SourcePtr ReadInformationSchema(WarehouseEnvironment& environment,
                                         const catalog::TableName& name) {
   static const std::map<std::string, Listing (Lister::*)() const> kTables = {
-      {"catalogs", &Lister::Catalogs}, {"columns", &Lister::Columns}, {"schemata", &Lister::Schemata},
-      {"tables", &Lister::Tables},     {"views", &Lister::Views},     {"volumes", &Lister::Volumes}};
-  if (name.parent.schema != "information_schema" || environment.warehouse().Find(name)) return nullptr;
+      {"catalogs", &Lister::Catalogs}, {"columns", &Lister::Columns},
+      {"schemata", &Lister::Schemata}, {"tables", &Lister::Tables},
+      {"views", &Lister::Views},       {"volumes", &Lister::Volumes}};
+  if (name.parent.schema != "information_schema" || environment.warehouse().Find(name))
+    return nullptr;
   const auto list = kTables.find(name.name);
   if (list == kTables.end()) throw Unsupported("information_schema." + QuoteName(name.name));
   const auto [schema, rows] = (Lister(environment, name.parent.catalog).*list->second)();
-  return kernel::FixedSource(schema, kernel::MemoryTable(kernel::BatchesOf(kernel::FieldTypes(schema), rows)), name.ToString());
+  return kernel::FixedSource(
+      schema, kernel::MemoryTable(kernel::BatchesOf(kernel::FieldTypes(schema), rows)),
+      name.ToString());
 }
 
 }  // namespace headrace::warehouse

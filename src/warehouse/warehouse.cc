@@ -25,7 +25,8 @@ std::vector<storage::Mount> WithVolumes(std::vector<storage::Mount> mounts,
 }  // namespace
 
 std::string TableType(const Relation& relation) {
-  if (relation.kind == Relation::Kind::kTable) return relation.location.empty() ? "MANAGED" : "EXTERNAL";
+  if (relation.kind == Relation::Kind::kTable)
+    return relation.location.empty() ? "MANAGED" : "EXTERNAL";
   std::string type = Upper(catalog::KindText(relation.kind));
   std::ranges::replace(type, ' ', '_');
   return type;

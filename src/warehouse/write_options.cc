@@ -24,7 +24,8 @@ void CheckWriteOptions(const Options& options, bool of_stream) {
       Refused("txnVersion"),
       Refused("userMetadata")};
   static constexpr KeyRule kOfBatch[] = {
-      Honoured("overwriteSchema"), Honoured("replaceWhere"), Honoured("partitionOverwriteMode").OneOf("STATIC|DYNAMIC")};
+      Honoured("overwriteSchema"), Honoured("replaceWhere"),
+      Honoured("partitionOverwriteMode").OneOf("STATIC|DYNAMIC")};
   static constexpr KeyRule kOfStream[] = {Honoured("partitionBy"), Honoured("tableName"),
                                           Harmless("overwriteSchema"), Refused("replaceWhere"),
                                           Refused("partitionOverwriteMode", "STATIC")};

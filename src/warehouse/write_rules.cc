@@ -211,7 +211,8 @@ void WriteRules::AddCheck(const plan::ResolvedQuery& row, const std::string& wha
       kernel::MakeCall({"check", {what}}, body, TypeId::kBoolean, false, std::move(args)));
 }
 
-void WriteRules::Require(const sql::Expr& test, const std::string& what, const char* error_class, plan::Environment& environment) {
+void WriteRules::Require(const sql::Expr& test, const std::string& what, const char* error_class,
+                         plan::Environment& environment) {
   AddCheck(row_, what, plan::ResolveCondition(test, row_, environment, {what}), error_class);
 }
 

@@ -28,7 +28,8 @@ class WriteRules {
              const WriteMode& mode = {});
 
   /// Also refuses a row, as the table would hold it, for which `test` is not true.
-  void Require(const sql::Expr& test, const std::string& what, const char* error_class, plan::Environment& environment);
+  void Require(const sql::Expr& test, const std::string& what, const char* error_class,
+               plan::Environment& environment);
 
   /// From batches of `input` to batches of the table.
   std::vector<dataflow::Step> Steps(int64_t time_micros) const;
@@ -58,7 +59,7 @@ class WriteRules {
   std::vector<kernel::Column> input_;
   std::vector<Stage> stages_;
   std::vector<kernel::Column> output_;
-  plan::ResolvedQuery row_;  // `output_`, under the table's names.
+  plan::ResolvedQuery row_;              // `output_`, under the table's names.
   std::vector<kernel::ExprPtr> checks_;  // Each is true, or throws.
 };
 

@@ -140,9 +140,7 @@ def test_writes_and_the_catalog(spark, server):
     with pytest.raises(errors.AnalysisException, match="DELTA_FAILED_TO_MERGE_FIELDS"):
         spark.sql("SELECT 1.5D AS id").write.mode("append").saveAsTable("numbers")
     with pytest.raises(errors.UnsupportedOperationException, match="replaceOn"):
-        spark.range(1).write.option("replaceOn", "id = 0").saveAsTable(
-            "numbers", mode="overwrite"
-        )
+        spark.range(1).write.option("replaceOn", "id = 0").saveAsTable("numbers", mode="overwrite")
     assert sorted(row["id"] for row in server.delta_rs_rows("numbers")) == [0, 1, 7]
 
     assert [(t.name, t.tableType) for t in spark.catalog.listTables()] == [("numbers", "MANAGED")]

@@ -118,7 +118,13 @@ def test_a_repair_runs_only_what_did_not_succeed(project):
         project,
         sql(project, "a", "INSERT INTO log VALUES ('a')"),
         sql(project, "b", "INSERT INTO log SELECT 'b' || 1 / int(:n)", "a", max_retries=1),
-        sql(project, "c", "INSERT INTO log VALUES ('c' || :r)", "b", parameters={"r": "{{job.repair_count}}"}),
+        sql(
+            project,
+            "c",
+            "INSERT INTO log VALUES ('c' || :r)",
+            "b",
+            parameters={"r": "{{job.repair_count}}"},
+        ),
         parameters=[{"name": "n", "default": 0}],
     )
     assert "b: running, attempt 2" in project.fails("job", "run", "j")
@@ -135,13 +141,22 @@ def test_a_repair_runs_only_what_did_not_succeed(project):
 def test_scripts_wheels_and_other_jobs(project):
     project.write("pyproject.toml", "[project.scripts]\nstart = 'kit.main:go'")
     project.write("src/kit/main.py", "import sys\ndef go(): print(sys.argv[1:])")
-    project.write("s.py", "import os, sys\nprint(sys.argv[1:], os.environ['A'], spark.conf.get('spark.b'))")
+    project.write(
+        "s.py", "import os, sys\nprint(sys.argv[1:], os.environ['A'], spark.conf.get('spark.b'))"
+    )
     wheel = {"package_name": "kit", "entry_point": "start", "named_parameters": {"own": 1}}
-    cluster = {"spark_env_vars": {"A": "a"}, "spark_conf": {"spark.b": "b"}, "node_type_id": "${var.x}"}
+    cluster = {
+        "spark_env_vars": {"A": "a"},
+        "spark_conf": {"spark.b": "b"},
+        "node_type_id": "${var.x}",
+    }
     call = {"job_id": "${resources.jobs.inner.id}", "job_parameters": {"p": "{{task.name}}"}}
     script = {"python_file": "s.py", "parameters": ["--day", "{{job.name}}"]}
     inner = task("w", python_wheel_task=wheel, libraries=[{"whl": "dist/*.whl"}])
-    outer = [task("s", spark_python_task=script, new_cluster=cluster), task("call", "s", run_job_task=call)]
+    outer = [
+        task("s", spark_python_task=script, new_cluster=cluster),
+        task("call", "s", run_job_task=call),
+    ]
     write_bundle(project, jobs={"j": {"tasks": outer}, "inner": {"tasks": [inner]}})
     said = project.call("job", "run", "j")[0].splitlines()
     assert said == ["s | ['--day', 'j'] a b", "call/w | ['--own=1', '--p=call']"]
@@ -156,7 +171,10 @@ def test_scripts_wheels_and_other_jobs(project):
         ({"sql_task": None, "dbt_task": {"commands": []}}, "dbt_task"),
         ({"sql_task": None, "run_job_task": {"job_id": "${resources.jobs.j.id}"}}, "j -> j"),
         ({"sql_task": {"file": {"path": "absent.sql"}}}, "there is no file absent.sql"),
-        ({"sql_task": {"file": {"path": "b.sql"}, "parameters": {"p": "{{job.parameters.p}}"}}}, "has no value"),
+        (
+            {"sql_task": {"file": {"path": "b.sql"}, "parameters": {"p": "{{job.parameters.p}}"}}},
+            "has no value",
+        ),
         ({"max_retries": "many"}, "expected a whole number"),
     ],
 )
@@ -187,7 +205,9 @@ HANGS = """
     """
 
 
-@pytest.mark.parametrize(("how", "state"), [(signal.SIGKILL, "interrupted"), (signal.SIGTERM, "canceled")])
+@pytest.mark.parametrize(
+    ("how", "state"), [(signal.SIGKILL, "interrupted"), (signal.SIGTERM, "canceled")]
+)
 def test_a_killed_job_leaves_no_process(project, how, state):
     define(project, notebook(project, "a", HANGS), queue={"enabled": False})
     pids = project.folder / "pids"
@@ -207,14 +227,23 @@ def test_time_limits(project):
     define(project, notebook(project, "a", HANGS, timeout_seconds=1, max_retries=3))
     assert "attempt 2" not in project.fails("job", "run", "j")
     assert states(project) == {"a": "timed out"}
-    define(project, notebook(project, "a", HANGS), sql(project, "b", "SELECT 1", "a"), timeout_seconds=1)
+    define(
+        project,
+        notebook(project, "a", HANGS),
+        sql(project, "b", "SELECT 1", "a"),
+        timeout_seconds=1,
+    )
     assert "UTC: timed out" in project.fails("job", "run", "j")
     assert states(project) == {"a": "canceled", "b": "canceled"}
 
 
 def test_independent_tasks_run_together(project):
     meet = "import os, time\nopen('{}', 'w')\nwhile not os.path.exists('{}'): time.sleep(0.05)"
-    define(project, notebook(project, "a", meet.format("x", "y")), notebook(project, "b", meet.format("y", "x")))
+    define(
+        project,
+        notebook(project, "a", meet.format("x", "y")),
+        notebook(project, "b", meet.format("y", "x")),
+    )
     project.call("job", "run", "j")
     assert states(project) == {"a": "succeeded", "b": "succeeded"}
 

@@ -24,7 +24,9 @@ def test_cells_of_each_kind_run_in_order(project, form):
     ]
     name = "n.ipynb" if form == "jupyter" else "n.py"
     text = jupyter(*cells) if form == "jupyter" else exported(*cells)
-    project.write(name, ("\ufeff" + text.replace("\n", "\r\n") if form == "windows" else text).encode())
+    project.write(
+        name, ("\ufeff" + text.replace("\n", "\r\n") if form == "windows" else text).encode()
+    )
     out, err = project.call("python", name)
     assert (out.splitlines()[-1], err) == ("2 ['Le Havre', 'a;b'] hello", "")
 
@@ -157,7 +159,9 @@ def test_a_dry_run_refuses_a_write_through_a_mounted_path(project):
 
 
 def test_a_pipeline_has_what_a_databricks_runtime_has(project):
-    project.write("shared/sizes.py", "from databricks.sdk.runtime import spark\nROWS = spark.range(6)")
+    project.write(
+        "shared/sizes.py", "from databricks.sdk.runtime import spark\nROWS = spark.range(6)"
+    )
     project.write("code/sound", "ding")
     source = """
         import sys
@@ -190,7 +194,9 @@ def test_a_pipeline_has_what_a_databricks_runtime_has(project):
 
 
 def test_a_fault_in_an_expectation_names_its_file(project):
-    project.write("p.py", "\n@dlt.table\n@dlt.expect('deep', 'fathoms > 0')\ndef t(): return spark.range(1)")
+    project.write(
+        "p.py", "\n@dlt.table\n@dlt.expect('deep', 'fathoms > 0')\ndef t(): return spark.range(1)"
+    )
     assert "p.py:1, expectation 'deep':1:1: UNRESOLVED_COLUMN" in project.fails("dry-run")
 
 
@@ -204,3 +210,17 @@ def test_a_pipeline_warns_of_the_magic_cells_that_it_passes_over(project):
     assert "b.sql:2: a pipeline passes over this %python cell" in said
     assert "%md" not in said
     assert project.column("FROM v") == [0]
+
+
+def test_the_feature_client_takes_or_names_each_argument(project):
+    project.write(
+        "s.py",
+        """
+        from databricks.feature_engineering import StreamingMode, entities as e
+        print(e.StreamSource(catalog_name="a", schema_name="b", stream_name="c").as_dict())
+        e.RollingWindow(window_duration=None, start_time=1)
+        """,
+    )
+    out, err = project.call("python", "s.py", status=1)
+    assert out == "{'stream_source': {'full_name': 'a.b.c'}}\n"
+    assert "does not support `start_time` of a RollingWindow" in err

@@ -16,7 +16,10 @@ def weights(project):
     ("statement", "kept"),
     [
         ("INSERT INTO t REPLACE WHERE week = 2 SELECT 25, 2", [10, 25, 30]),
-        ("INSERT INTO t REPLACE WHERE kg > 20 SELECT kg + 1, week FROM t WHERE kg > 20", [10, 20, 22, 31]),
+        (
+            "INSERT INTO t REPLACE WHERE kg > 20 SELECT kg + 1, week FROM t WHERE kg > 20",
+            [10, 20, 22, 31],
+        ),
         ("INSERT INTO t BY NAME REPLACE WHERE week <> 1 SELECT 1 week, 1 kg WHERE false", [10, 30]),
         ("INSERT OVERWRITE t PARTITION (week = '2') VALUES (25)", [10, 25, 30]),
         ("INSERT OVERWRITE t PARTITION (week = NULL) VALUES (35)", [10, 20, 21, 35]),
@@ -59,14 +62,18 @@ def test_dataframes_overwrite_some_rows(project):
 
 
 def test_text_is_stored_as_a_date_or_refused(project):
-    project.sql("CREATE TABLE t (d DATE, at TIMESTAMP); INSERT INTO t VALUES ('2024-02-29', '2024-02-29 06:30:00')")
+    project.sql(
+        "CREATE TABLE t (d DATE, at TIMESTAMP); INSERT INTO t VALUES ('2024-02-29', '2024-02-29 06:30:00')"
+    )
     bad = "SET spark.sql.ansi.enabled = false; INSERT INTO t (d) VALUES ('2023-02-29')"
     assert "CAST_INVALID_INPUT" in project.fails("sql", bad)
     assert project.sql("SELECT day(d), minute(at) FROM t") == [(29, 30)]
 
 
 def test_volumes(project):
-    project.sql("CREATE SCHEMA s; CREATE VOLUME s.inbox COMMENT 'files'; CREATE VOLUME IF NOT EXISTS s.inbox")
+    project.sql(
+        "CREATE SCHEMA s; CREATE VOLUME s.inbox COMMENT 'files'; CREATE VOLUME IF NOT EXISTS s.inbox"
+    )
     assert project.sql("LIST '/Volumes/main/s/inbox'") == []
     file = project.write("../warehouse/volumes/main/s/inbox/a.txt", "abc")
     assert project.sql("LIST '/Volumes/main/s/inbox'")[0][1:3] == ("a.txt", 3)
@@ -93,14 +100,21 @@ def test_information_schema_follows_the_catalog(project):
     )
     tables = "SELECT table_name, table_type, comment FROM {}information_schema.tables ORDER BY 1"
     assert project.sql(tables.format("")) == [("a", "MANAGED", "anchors")]
-    assert project.sql(tables.format("system.")) == [("a", "MANAGED", "anchors"), ("v", "VIEW", None)]
+    assert project.sql(tables.format("system.")) == [
+        ("a", "MANAGED", "anchors"),
+        ("v", "VIEW", None),
+    ]
     assert [row[3:] for row in project.sql("FROM other.s.v WHERE table_name = 'a'")] == [
         ("kg", 0, "NO", "bigint", "LONG", "weight"),
         ("tag", 1, "YES", "varchar(3)", "STRING", None),
     ]
-    project.define("CREATE MATERIALIZED VIEW n AS SELECT count(*) AS n FROM other.information_schema.tables")
+    project.define(
+        "CREATE MATERIALIZED VIEW n AS SELECT count(*) AS n FROM other.information_schema.tables"
+    )
     project.run()
     project.sql("CREATE TABLE other.s.b (n INT)")
     project.run()
     assert project.column("FROM n") == [2]
-    assert "UNRESOLVED_COLUMN" in project.fails("sql", "ANALYZE TABLE a COMPUTE STATISTICS FOR COLUMNS g")
+    assert "UNRESOLVED_COLUMN" in project.fails(
+        "sql", "ANALYZE TABLE a COMPUTE STATISTICS FOR COLUMNS g"
+    )

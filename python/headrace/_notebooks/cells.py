@@ -41,7 +41,9 @@ class Cell:
         return compile("\n" * (self.line - 1) + self.text, self.source, "exec")
 
     def part(self, kind: str, text: str, offset: int) -> "Cell":
-        return replace(self, kind=kind, text=text, line=self.line + self.text.count("\n", 0, offset))
+        return replace(
+            self, kind=kind, text=text, line=self.line + self.text.count("\n", 0, offset)
+        )
 
 
 def locate(name: str, caller: Path) -> Path:
@@ -82,7 +84,9 @@ def _jupyter_cells(path: Path, name: str) -> Iterator[Cell]:
     for number, cell in enumerate(notebook["cells"], 1):
         if cell["cell_type"] == "code":
             source = f"{name}, cell {number}"
-            yield from _by_magic(Cell(language, _remembered(source, "".join(cell["source"])), source))
+            yield from _by_magic(
+                Cell(language, _remembered(source, "".join(cell["source"])), source)
+            )
 
 
 def _exported_cells(file: Cell) -> Iterator[Cell]:

@@ -6,7 +6,16 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-OPTIONS_WITH_VALUE = ("-c", "--constraint", "-f", "--find-links", "-i", "--index-url", "--extra-index-url", "--trusted-host")
+OPTIONS_WITH_VALUE = (
+    "-c",
+    "--constraint",
+    "-f",
+    "--find-links",
+    "-i",
+    "--index-url",
+    "--extra-index-url",
+    "--trusted-host",
+)
 # Headrace has its own of these.
 SUPPLIED = ("databricks-connect", "databricks-dlt", "databricks-feature-engineering", "pyspark")
 

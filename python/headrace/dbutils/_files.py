@@ -65,7 +65,10 @@ class Files(Utility):
     updateMount = mount
 
     def unmount(self, mount_point: str) -> bool:
-        covering, path = _mounts.Mounts.of(self._session).covering, mount_point.removeprefix("dbfs:")
+        covering, path = (
+            _mounts.Mounts.of(self._session).covering,
+            mount_point.removeprefix("dbfs:"),
+        )
         if not (covering(path) or covering(f"/dbfs{path}")):
             raise UnsupportedError(
                 f"mounting {mount_point} while a program runs; list it under `mounts` in "

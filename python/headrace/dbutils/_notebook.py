@@ -124,7 +124,15 @@ class Notebook(Utility):
         given = {name: str(value) for name, value in (arguments or {}).items()}
         with tempfile.TemporaryDirectory(prefix="headrace-") as folder:
             result = Path(folder, "result")
-            task = replace(TASK, parameters=given, settings=TASK.settings | settings, requirements=[], entry_point="", result_file=str(result), depth=TASK.depth + 1)
+            task = replace(
+                TASK,
+                parameters=given,
+                settings=TASK.settings | settings,
+                requirements=[],
+                entry_point="",
+                result_file=str(result),
+                depth=TASK.depth + 1,
+            )
             outcome = _run_process(notebook, task, timeout_seconds or None)
             text = result.read_bytes().decode() if result.exists() else None
         if outcome:
@@ -141,7 +149,7 @@ class Notebook(Utility):
 def _run_process(notebook: Path, task: Task, timeout_seconds: float | None) -> str:
     """Returns what went wrong, if anything. The process ends when its input closes."""
     sys.stdout.flush()
-    command = [sys.executable, "-P", "-m", "headrace._script", notebook]
+    command = [sys.executable, "-P", "-m", "headrace._script", str(notebook)]
     env = os.environ | {_task.VARIABLE: json.dumps(asdict(task))}
     with subprocess.Popen(command, stdin=subprocess.PIPE, env=env) as process:
         try:

@@ -2,5 +2,20 @@
 
 from headrace.feature_engineering import entities
 from headrace.feature_engineering.client import FeatureEngineeringClient
+from headrace.feature_engineering.entities import (
+    CronSchedule,
+    MtlsConfig,
+    SecretScopeReference,
+    StreamingMode,
+    TableTrigger,
+)
 
-__all__ = ["FeatureEngineeringClient", "entities"]
+__all__ = [
+    "CronSchedule",
+    "FeatureEngineeringClient",
+    "MtlsConfig",
+    "SecretScopeReference",
+    "StreamingMode",
+    "TableTrigger",
+    "entities",
+]

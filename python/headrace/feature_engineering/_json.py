@@ -5,7 +5,9 @@ import enum
 import types
 import typing
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, ClassVar, Self
+
+from headrace.pipelines import UnsupportedError
 
 
 def plain(value: Any) -> Any:
@@ -36,6 +38,14 @@ def typed(kind: Any, value: Any) -> Any:
 
 @dataclasses.dataclass
 class Entity:
+    # Fields that Databricks' client has, and that may only be None here.
+    _unsupported: ClassVar[tuple[str, ...]] = ()
+
+    def __post_init__(self) -> None:
+        for name in self._unsupported:
+            if getattr(self, name) is not None:
+                raise UnsupportedError(f"`{name}` of a {type(self).__name__}")
+
     def as_dict(self) -> dict[str, Any]:
         return present(**{f.name: getattr(self, f.name) for f in dataclasses.fields(self)})
 

@@ -35,7 +35,9 @@ PythonProcess::PythonProcess(const std::string& module, const std::string& argum
     throw Error("PYTHON_NOT_STARTED", "cannot open a channel: {}", std::strerror(errno));
   }
   const std::string python = PythonProgram();
-  const char* arguments[] = {python.c_str(), "-P", "-m", module.c_str(), argument.empty() ? nullptr : argument.c_str(), nullptr};
+  const char* arguments[] = {
+      python.c_str(), "-P", "-m", module.c_str(), argument.empty() ? nullptr : argument.c_str(),
+      nullptr};
   posix_spawn_file_actions_t files;
   ::posix_spawn_file_actions_init(&files);
   ::posix_spawn_file_actions_adddup2(&files, ends[1], kChildChannel);

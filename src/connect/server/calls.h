@@ -16,7 +16,8 @@ Rows AnswerCatalogCall(Request& request, const Message& call);
 std::optional<Rows> AnswerTableCall(Request& request, std::string_view kind, const Message& call);
 Rows AnswerUtilityCall(Request& request, const Message& extension);
 /// `name` is a method of dbutils.fs.
-Rows AnswerFileCall(Request& request, const std::string& name, const std::vector<std::string>& args);
+Rows AnswerFileCall(Request& request, const std::string& name,
+                    const std::vector<std::string>& args);
 
 void ExecuteRelation(Request& request, const Message& relation, const Reply& reply);
 void ExecuteCommand(Request& request, const Message& command, const Reply& reply);

@@ -38,7 +38,9 @@ bool OnlyReads(const sql::Statement& statement) {
   return statement.As<sql::Select>() || statement.As<sql::ShowTables>() ||
          statement.As<sql::ShowConnections>() || statement.As<sql::Describe>() ||
          statement.As<sql::DescribeHistory>() || statement.As<sql::DescribeDetail>() ||
-         statement.As<sql::Explain>() || statement.As<sql::ExplainDataset>() || statement.As<sql::DescribeVolume>() || statement.As<sql::ListFiles>() || statement.As<sql::TouchTable>();
+         statement.As<sql::Explain>() || statement.As<sql::ExplainDataset>() ||
+         statement.As<sql::DescribeVolume>() || statement.As<sql::ListFiles>() ||
+         statement.As<sql::TouchTable>();
 }
 
 bool ChangesOnlySession(const sql::Statement& statement, session::Session& session) {

@@ -83,7 +83,8 @@ void Copy(Request& request, const std::string& from, std::string to, bool recurs
     throw Error("INVALID_PARAMETER_VALUE", "{} is {}, or lies within it", to, from);
   // The copy of a folder's own subfolder would land in the folder.
   if (source.is_directory && ResolvedPath(files, from).starts_with(ResolvedPath(files, to) + "/") &&
-      files.Stat(JoinPath(from, ResolvedPath(files, from).substr(ResolvedPath(files, to).size() + 1))))
+      files.Stat(
+          JoinPath(from, ResolvedPath(files, from).substr(ResolvedPath(files, to).size() + 1))))
     throw Error("INVALID_PARAMETER_VALUE", "a part of {} would be copied onto it", from);
   warehouse::RefuseUnderStream(request.session().warehouse(), to, "change the files of");
   CopyTree(files, source, to, request.stop());
@@ -110,7 +111,8 @@ Rows AnswerFileCall(Request& request, const std::string& name,
   if (name != "cp" && name != "mkdirs")
     warehouse::RefuseUnderStream(session.warehouse(), path, "change the files of");
   if (copies) Copy(request, path, locate(args.at(1)), !args.at(2).empty());
-  if (name == "rm" || name == "mv") return Answer(Remove(files, path, copies || !args.at(1).empty()));
+  if (name == "rm" || name == "mv")
+    return Answer(Remove(files, path, copies || !args.at(1).empty()));
   if (name == "put") {
     Put(files, path, args.at(1), !args.at(2).empty());
   } else if (name == "mkdirs") {

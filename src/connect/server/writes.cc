@@ -143,11 +143,14 @@ void Write(Request& request, const Message& write, const sql::QueryPtr& rows) {
       .evolves_schema = options.Bool("mergeSchema", false),
       .overwrites_dynamically = warehouse::OverwritesDynamically(options, request.Configuration())};
   if (const auto condition = options.Get("replaceWhere")) {
-    if (!overwrite || options.Bool("overwriteSchema", false)) throw Unsupported("replaceWhere with overwriteSchema, or with another mode than overwrite");
-    insert.replace_where = sql::ParseExpression(*condition, Dialect::From(request.Configuration()), "replaceWhere");
+    if (!overwrite || options.Bool("overwriteSchema", false))
+      throw Unsupported("replaceWhere with overwriteSchema, or with another mode than overwrite");
+    insert.replace_where =
+        sql::ParseExpression(*condition, Dialect::From(request.Configuration()), "replaceWhere");
     insert.overwrites_dynamically = warehouse::OverwritesDynamically(options, {});
     // A first write is held to the condition too.
-    if (write["table"].Enum("save_method") != "TABLE_SAVE_METHOD_INSERT_INTO" && !Exists(request, create.name)) {
+    if (write["table"].Enum("save_method") != "TABLE_SAVE_METHOD_INSERT_INTO" &&
+        !Exists(request, create.name)) {
       create.query = sql::MakeQuery(sql::Filter{sql::MakeLiteral(false, TypeId::kBoolean)}, {rows});
       request.Execute({create});
     }
@@ -176,16 +179,19 @@ void WriteTo(Request& request, const Message& write, const sql::QueryPtr& rows) 
   const std::string_view mode = write.Enum("mode");
   const sql::Name name = sql::ParseName(write.Text("table_name"));
   CheckPath(request, name, write.TextMap("options"));
-  if (write.TextMap("options").Has("replaceWhere")) throw Unsupported("replaceWhere with writeTo").Hint("use overwrite(condition)");
+  if (write.TextMap("options").Has("replaceWhere"))
+    throw Unsupported("replaceWhere with writeTo").Hint("use overwrite(condition)");
   if (mode == "MODE_APPEND" || mode.starts_with("MODE_OVERWRITE")) {
     const bool has_condition = mode == "MODE_OVERWRITE";
-    request.Execute(
-        {sql::Insert{.table = name,
-                     .overwrite = mode != "MODE_APPEND",
-                     .by_name = true,
-                     .query = rows,
-                     .evolves_schema = write.TextMap("options").Bool("mergeSchema", false),
-                     .overwrites_dynamically = !has_condition, .replace_where = has_condition ? Translator(request).Expr(write["overwrite_condition"]) : nullptr}});
+    request.Execute({sql::Insert{
+        .table = name,
+        .overwrite = mode != "MODE_APPEND",
+        .by_name = true,
+        .query = rows,
+        .evolves_schema = write.TextMap("options").Bool("mergeSchema", false),
+        .overwrites_dynamically = !has_condition,
+        .replace_where =
+            has_condition ? Translator(request).Expr(write["overwrite_condition"]) : nullptr}});
     return;
   }
   if (mode == "MODE_REPLACE") SchemaOf(request, name);  // Throws if there is no such table.

@@ -34,8 +34,12 @@ sql::Expectation ExpectationOf(const Json& rule, const Place& place, const Diale
   const std::string name = rule.at("name");
   const std::string text = rule.at("condition");
   try {
-    const std::string source = fmt::format("{}:{}, expectation '{}'", *place.file, place.line, name);
-    return {name, {sql::ParseExpression(text, dialect, source), text}, kActions.at(rule.at("action")), place};
+    const std::string source =
+        fmt::format("{}:{}, expectation '{}'", *place.file, place.line, name);
+    return {name,
+            {sql::ParseExpression(text, dialect, source), text},
+            kActions.at(rule.at("action")),
+            place};
   } catch (Error& error) {
     throw error.Within(fmt::format("expectation '{}'", name));
   }

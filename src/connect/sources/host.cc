@@ -28,7 +28,7 @@ SourceHost::SourceHost(const Workspace& workspace, const pipeline::Project& proj
 SourceHost::~SourceHost() { process_.Finish(); }
 
 std::string SourceHost::Load(const std::vector<std::string>& paths,
-const pipeline::Packages& packages) {
+                             const pipeline::Packages& packages) {
   session_->functions().workers()->SetImportPath(packages.import_path);
   const nlohmann::json request = {
       {"socket", folder_.socket()},

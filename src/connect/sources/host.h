@@ -9,8 +9,8 @@
 #include <thread>
 
 #include "connect/python/process.h"
-#include "storage/private_folder.h"
 #include "connect/server/service.h"
+#include "storage/private_folder.h"
 
 namespace headrace::connect {
 

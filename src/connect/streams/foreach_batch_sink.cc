@@ -1,8 +1,8 @@
 #include "base/cancel.h"
 #include "base/uuid.h"
-#include "storage/private_folder.h"
 #include "connect/server/service.h"
 #include "connect/streams/sinks.h"
+#include "storage/private_folder.h"
 
 namespace headrace::connect {
 namespace {

@@ -3,16 +3,15 @@
 #include "base/key_table.h"
 #include "base/uuid.h"
 #include "connect/server/calls.h"
-#include "storage/private_folder.h"
 #include "connect/streams/sinks.h"
 #include "pipeline/update/update.h"
+#include "storage/private_folder.h"
 
 // writeStream.start, as a pipeline of one flow into one sink.
 namespace headrace::connect {
 namespace {
 
 constexpr int kIdentityVersion = 1;
-
 
 /// The id of the query that the checkpoint belongs to; a new one if the folder is new.
 std::string QueryId(storage::FileSystem& files, const std::string& folder) {

@@ -3,7 +3,8 @@
 namespace headrace::functions {
 
 void Row::Throw(std::string_view error_class, fmt::string_view message, fmt::format_args values) {
-  throw Error(error_class, "{}", fmt::vformat(message, values)).Hint("with spark.sql.ansi.enabled set to false, this is no error");
+  throw Error(error_class, "{}", fmt::vformat(message, values))
+      .Hint("with spark.sql.ansi.enabled set to false, this is no error");
 }
 
 RowFunction::RowFunction(const RowFunction&) = default;

@@ -216,7 +216,9 @@ Error CastFailure(const Scalar& value, const DataType& from, const DataType& to,
   const bool number = from.Is(kString) ? to.Is(kDecimal) && ParseDouble(value.text) &&
                                              value.text.find_first_of("nNdDfF") == std::string::npos
                                        : std::isfinite(value.real) || !to.Is(kTimestamp);
-  const char* hint = rules.stores ? "use try_cast to get NULL instead" : "use try_cast to get NULL instead, or set spark.sql.ansi.enabled to false";
+  const char* hint =
+      rules.stores ? "use try_cast to get NULL instead"
+                   : "use try_cast to get NULL instead, or set spark.sql.ansi.enabled to false";
   if (!number) {
     return Error(IsAnsiInterval(to) ? "INVALID_INTERVAL_FORMAT.UNMATCHED_FORMAT_STRING"
                                     : "CAST_INVALID_INPUT",

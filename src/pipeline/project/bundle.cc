@@ -161,8 +161,8 @@ Bundle ReadBundle(const fs::path& file, const ProjectRequest& request) {
 
 std::string Bundle::NameOf(const std::string& key) const {
   return fmt::format("{}/{}/{}",
-                     Substitute(settings.Require("bundle").Require("name"), settings).Text(), target,
-                     key);
+                     Substitute(settings.Require("bundle").Require("name"), settings).Text(),
+                     target, key);
 }
 
 std::string KeyOfResource(const Setting& id, std::string_view kind) {

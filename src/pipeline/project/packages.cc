@@ -38,7 +38,8 @@ void Packages::Add(const Setting& dependency, const Resolve& resolve) {
     // A bundle builds its wheel into `dist`, and the sources beside that are never stale.
     const fs::path local = base / path;
     const bool is_built = is_wheel && local.parent_path().filename() == "dist";
-    const fs::path modules = ModulesOf((is_built ? local.parent_path() / ".." : local).lexically_normal());
+    const fs::path modules =
+        ModulesOf((is_built ? local.parent_path() / ".." : local).lexically_normal());
     if (!modules.empty()) {
       found = {modules};
     } else if (is_wheel) {

@@ -57,7 +57,9 @@ Project Load(const ProjectRequest& request) {
     project.name = settings["name"].Text();
   } else {
     project.sources = SourcesMatching(path);
-    std::erase_if(project.sources, [&](const fs::path& file) { return IsTestOf(path, file) || IsBesideTransformations(path, file); });
+    std::erase_if(project.sources, [&](const fs::path& file) {
+      return IsTestOf(path, file) || IsBesideTransformations(path, file);
+    });
   }
   project.folder = fs::canonical(folder);
   project.is_named = !project.name.empty();

@@ -203,10 +203,18 @@ constexpr KeyRule kTask[] = {Honoured("depends_on"),
                              Harmless("notification_settings"),
                              Honoured("retry_on_timeout"),
                              Honoured("timeout_seconds"),
-                             Honoured("condition_task"), Honoured("for_each_task"), Honoured("notebook_task"), Honoured("python_wheel_task"), Honoured("run_if"), Honoured("run_job_task"), Honoured("spark_python_task"), Honoured("sql_task"),
+                             Honoured("condition_task"),
+                             Honoured("for_each_task"),
+                             Honoured("notebook_task"),
+                             Honoured("python_wheel_task"),
+                             Honoured("run_if"),
+                             Honoured("run_job_task"),
+                             Honoured("spark_python_task"),
+                             Honoured("sql_task"),
                              Refused("*_task")};
 
-constexpr KeyRule kServedTask[] = {Honoured("pipeline_task"), Refused("run_if", "ALL_SUCCESS"), Refused("*_task")};
+constexpr KeyRule kServedTask[] = {Honoured("pipeline_task"), Refused("run_if", "ALL_SUCCESS"),
+                                   Refused("*_task")};
 
 constexpr KeyRule kPipelineTask[] = {Honoured("full_refresh"), Honoured("pipeline_id"),
                                      Refused("*_selection"), Refused("parameters")};

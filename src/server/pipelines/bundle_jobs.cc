@@ -33,7 +33,10 @@ int64_t SecondsOf(const Setting& periodic) {
 class Job {
  public:
   Job(const pipeline::Bundle& bundle, const std::string& key)
-      : bundle_(bundle), key_(key), settings_(bundle.settings["resources"]["jobs"][key]), tasks_(ItemsByKey(settings_["tasks"], "task_key")) {}
+      : bundle_(bundle),
+        key_(key),
+        settings_(bundle.settings["resources"]["jobs"][key]),
+        tasks_(ItemsByKey(settings_["tasks"], "task_key")) {}
 
   void AddTo(std::map<std::string, PipelineSpec>& pipelines) const {
     const bool is_continuous = IsActive(Get(settings_, "continuous"));
@@ -105,7 +108,8 @@ class Job {
         if (!error.Is("UNSUPPORTED_FEATURE")) throw;
         error.Within(fmt::format("the task {} of the job {}", name, key_))
             .Hint(
-                "it does not run on a schedule, nor does any task that depends on it; use `headrace job run`, or set `disabled: true`");
+                "it does not run on a schedule, nor does any task that depends on it; use "
+                "`headrace job run`, or set `disabled: true`");
         refusals.emplace(name, error);
       }
     }

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "storage/private_folder.h"
 #include "pipeline/project/source_files.h"
 #include "server/pipelines/spec_json.h"
 #include "storage/local_file_system.h"
+#include "storage/private_folder.h"
 
 namespace headrace::server {
 namespace {
@@ -75,7 +75,8 @@ Snapshot Snapshot::Take(PipelineSpec spec) {
     snapshot.files_[file.lexically_relative(root)] = pipeline::ReadProjectFile(file);
   for (std::string& source : project.sources) source = Absolute(source).lexically_relative(root);
   project.python_root = fs::path(project.python_root).lexically_relative(root);
-  for (std::string& path : project.packages.import_path) path = fs::path(path).lexically_relative(root);
+  for (std::string& path : project.packages.import_path)
+    path = fs::path(path).lexically_relative(root);
   snapshot.spec_ = JsonText(SpecToJson(spec));
   return snapshot;
 }

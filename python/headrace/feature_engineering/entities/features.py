@@ -17,14 +17,27 @@ class DataSource(Entity):
     filter_condition: str | None = None
     transformation_sql: str | None = None
     dataframe_schema: str | None = None
+    lateness: object = None
+    _unsupported = ("lateness",)
 
 
 @dataclass(kw_only=True)
 class StreamSource(DataSource):
-    full_name: str
+    full_name: str | None = None
+    catalog_name: str | None = None
+    schema_name: str | None = None
+    stream_name: str | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parts = [name for name in (self.catalog_name, self.schema_name, self.stream_name) if name]
+        if len(parts) != (0 if self.full_name else 3):
+            raise ValueError("give `full_name`, or `catalog_name`, `schema_name` and `stream_name`")
+        self.full_name = self.full_name or ".".join(parts)
 
     def as_dict(self) -> dict[str, Any]:
-        return {"stream_source": super().as_dict()}
+        parts = ("catalog_name", "schema_name", "stream_name")
+        return {"stream_source": {k: v for k, v in super().as_dict().items() if k not in parts}}
 
 
 @dataclass(kw_only=True)

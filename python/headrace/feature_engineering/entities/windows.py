@@ -23,6 +23,8 @@ def short(duration: timedelta | None) -> str:
 class TimeWindow(Entity):
     window_duration: timedelta | None
     delay: timedelta | None = None
+    start_time: object = None
+    _unsupported = ("start_time",)
 
     @property
     def kind(self) -> str:
