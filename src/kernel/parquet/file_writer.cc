@@ -11,6 +11,7 @@ namespace {
 
 constexpr int64_t kGroupRowsMax = 122'880;
 constexpr size_t kGroupBytesMax = 64 << 20;
+constexpr size_t kPieceBytes = 8 << 20;
 constexpr size_t kWriteBytesMin = 256 << 10;
 
 std::span<const uint32_t> FirstRows(size_t count) {
@@ -170,7 +171,7 @@ void FileWriter::Write(std::string_view bytes) {
 
 void FileWriter::Append(const Batch& batch) {
   // Readers take up to a batch of a row group at once, so very large rows get small groups.
-  const size_t pieces = std::min(EstimateTextBytes(batch) / kGroupBytesMax, batch.rows());
+  const size_t pieces = std::min(EstimateTextBytes(batch) / kPieceBytes, batch.rows());
   if (pieces <= 1) return AppendWhole(batch);
   Batch piece(batch.types());
   for (size_t i = 0; i < pieces; ++i) {
