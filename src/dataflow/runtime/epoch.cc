@@ -41,17 +41,20 @@ std::vector<Task> TasksOf(const std::vector<Chain>& chains, const kernel::RunCon
     splits.push_back(context.tables.at(chain.source)->Splits(chain.request));
     for (const kernel::Split& split : splits.back()) total += split.bytes;
   }
+  const auto threads = static_cast<int64_t>(ThreadCount());
   const int64_t task_bytes =
-      std::clamp<int64_t>(total / (static_cast<int64_t>(ThreadCount()) * kTasksPerThread),
-                          kTaskBytesMin, task_bytes_max);
+      std::clamp(total / (threads * kTasksPerThread), kTaskBytesMin, task_bytes_max);
+  // The last tasks are smaller, so that no thread works alone for long.
+  const int64_t last_bytes = threads == 1 ? task_bytes : std::max(task_bytes / 4, kTaskBytesMin);
   std::vector<Task> tasks;
   for (size_t i = 0; i < chains.size(); ++i) {
     int64_t room = 0;
     for (kernel::Split& split : splits[i]) {
       if (room <= split.bytes / 2) {
         tasks.push_back({&chains[i], context.tables.at(chains[i].source)});
-        room = task_bytes;
+        room = std::clamp(total / (2 * threads), last_bytes, task_bytes);
       }
+      total -= split.bytes;
       room -= split.bytes;
       tasks.back().splits.push_back(std::move(split));
     }
