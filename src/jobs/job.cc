@@ -177,7 +177,7 @@ class JobReader {
          const auto& [name, value] : all.Entries()) {
       if (name != "PYSPARK_PYTHON") task.variables[name] = value.Text();
     }
-    const pipeline::Resolve resolve = std::bind_front(&JobReader::Resolve, this);
+    const pipeline::ResolveSetting resolve = std::bind_front(&JobReader::Resolve, this);
     const Setting environment = Chosen(settings, job["environments"], "environment_key");
     for (const Setting list = Opened(Opened(environment["spec"])["dependencies"]);
          const Setting& item : list.Items())

@@ -15,7 +15,7 @@ fs::path ModulesOf(const fs::path& folder) {
 }
 
 /// A dependency may refer to what only a workspace knows. It is then named as it is written.
-std::string TextOf(const Setting& dependency, const Resolve& resolve) {
+std::string TextOf(const Setting& dependency, const ResolveSetting& resolve) {
   try {
     return resolve(dependency).Text();
   } catch (const Error&) {
@@ -25,7 +25,7 @@ std::string TextOf(const Setting& dependency, const Resolve& resolve) {
 
 }  // namespace
 
-void Packages::Add(const Setting& dependency, const Resolve& resolve) {
+void Packages::Add(const Setting& dependency, const ResolveSetting& resolve) {
   const std::string text = TextOf(dependency, resolve);
   std::string_view path = text;
   for (const std::string_view option : {"--editable ", "-e "}) {

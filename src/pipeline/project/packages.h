@@ -9,12 +9,12 @@
 namespace headrace::pipeline {
 
 /// Fills in the references of a setting. It is asked only for those that Headrace acts on.
-using Resolve = std::function<Setting(const Setting&)>;
+using ResolveSetting = std::function<Setting(const Setting&)>;
 
 /// What a workspace would install for a pipeline or a task. Headrace installs nothing.
 struct Packages {
   /// Takes a line of `dependencies`, or a library's `whl` or `package`.
-  void Add(const Setting& dependency, const Resolve& resolve);
+  void Add(const Setting& dependency, const ResolveSetting& resolve);
 
   /// The folders and wheels that hold the project's own packages.
   std::vector<std::string> import_path;

@@ -35,7 +35,7 @@ std::vector<std::string> SourcesOf(const Setting& library,
 
 /// The Spark settings of the clusters that run updates. The rest of a cluster may refer to what
 /// only a workspace knows, and so is not resolved.
-Options ClusterSettings(const Setting& clusters, const Resolve& resolve) {
+Options ClusterSettings(const Setting& clusters, const ResolveSetting& resolve) {
   const auto opened = [&](const Setting& setting) {
     return setting.kind == Setting::Kind::kText ? resolve(setting) : setting;
   };
@@ -64,7 +64,7 @@ fs::path PathOf(const Setting& path, const std::vector<storage::Mount>& mounts, 
   return local;
 }
 
-Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
+Project FromPipelineSettings(const Setting& settings, const ResolveSetting& resolve,
                              const std::vector<storage::Mount>& mounts) {
   CheckPipelineKeys(settings);
   const auto get = [&](const std::string& key) { return resolve(settings[key]); };

@@ -8,7 +8,7 @@
 namespace headrace::pipeline {
 
 /// From the settings of a Databricks pipeline. The name is left to the caller.
-Project FromPipelineSettings(const Setting& settings, const Resolve& resolve,
+Project FromPipelineSettings(const Setting& settings, const ResolveSetting& resolve,
                              const std::vector<storage::Mount>& mounts);
 
 /// The file that a setting names, relative to the file that has the setting. As in a workspace, a
