@@ -6,6 +6,7 @@ import functools
 import io
 import json
 import os
+import shutil
 import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -64,9 +65,9 @@ class Mounts:
         place = self.folders[point] + text.removeprefix(point)
         if writes:
             self._check_write(text, place)
-            parts = Path(text).parts
-            if point == "/Volumes" and len(parts) > VOLUME_PARTS:
-                Path(self.folders[point], *parts[2:VOLUME_PARTS]).mkdir(parents=True, exist_ok=True)
+            if point == "/Volumes":  # A volume is there without having been made.
+                volume = Path(text).parent.parts[2:VOLUME_PARTS]
+                Path(self.folders[point], *volume).mkdir(parents=True, exist_ok=True)
         return place
 
     def _check_write(self, path: str, place: str) -> None:
@@ -127,7 +128,7 @@ class Redirected:
 
 
 def _function_named(module: str, name: str) -> Any:
-    return getattr(os if module == "posix" else builtins, name)
+    return getattr({"posix": os, "shutil": shutil}.get(module, builtins), name)
 
 
 def install(mounts: Mounts) -> None:
@@ -166,4 +167,6 @@ def install(mounts: Mounts) -> None:
         for able in os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks:
             if original in able:
                 able.add(redirected)
+    # It works through descriptors, which no longer tell of the mount.
+    vars(shutil)["rmtree"] = Redirected(shutil.rmtree, functools.partial(on_path, True))
     vars(builtins)["open"] = vars(io)["open"] = Redirected(builtins.open, open_file)

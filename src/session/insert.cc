@@ -7,6 +7,7 @@
 #include "delta/partition_values.h"
 #include "delta/row_changes.h"
 #include "delta/transaction.h"
+#include "functions/cast.h"
 #include "warehouse/evolution.h"
 #include "warehouse/positioned_rows.h"
 #include "warehouse/stream_listing.h"
@@ -44,6 +45,21 @@ void NameByPosition(plan::ResolvedQuery& query, const sql::Insert& insert, const
         "the rows have {} columns, to go into {}", query.schema.size(), JoinText(names, ", "));
   }
   for (size_t i = 0; i < names.size(); ++i) query.schema[i].name = names[i];
+}
+
+/// The values in PARTITION are cast, also from text.
+void CastFixedColumns(plan::ResolvedQuery& query, size_t count, const Schema& table,
+                      Settings settings) {
+  if (count == 0) return;
+  settings.ansi = settings.store_assignment != Settings::StoreAssignment::kLegacy;
+  std::vector<kernel::ExprPtr> exprs = RefsOf(query.rel->output);
+  for (size_t i = exprs.size() - count; i < exprs.size(); ++i) {
+    const auto at = FindField(table, query.schema[i].name);
+    if (!at) continue;
+    query.schema[i].type = table[*at].type;
+    exprs[i] = functions::Cast(exprs[i], table[*at].type, functions::CastMode::kExplicit, settings);
+  }
+  query.rel = MakeProject(query.rel, std::move(exprs));
 }
 
 /// `type`, with its fields named as those that `stored` has in their places.
@@ -186,6 +202,8 @@ Result Run(const Command& command, const sql::Insert& insert) {
         insert.evolves_schema || MergesSchema({}, command.session.scope().configuration);
     const Matching fields = insert.by_name ? Matching::kByName : Matching::kByPosition;
     if (!insert.by_name) NameByPosition(query, insert, base.metadata.schema, evolves);
+    CastFixedColumns(query, insert.fixed_columns.size(), base.metadata.schema,
+                     command.environment.settings());
     if (evolves) transaction.actions = Evolution(base, query.schema, fields);
     const delta::Snapshot table = delta::Redefined(&base, base.root, transaction.actions);
     transaction.reads_rows = Reads(*query.rel, log);

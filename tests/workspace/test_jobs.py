@@ -142,12 +142,13 @@ def test_scripts_wheels_and_other_jobs(project):
     project.write("pyproject.toml", "[project.scripts]\nstart = 'kit.main:go'")
     project.write("src/kit/main.py", "import sys\ndef go(): print(sys.argv[1:])")
     project.write(
-        "s.py", "import os, sys\nprint(sys.argv[1:], os.environ['A'], spark.conf.get('spark.b'))"
+        "s.py",
+        "import os, sys\nprint(sys.argv[1:], os.environ['A'], spark.conf.get('spark.app.name'))",
     )
     wheel = {"package_name": "kit", "entry_point": "start", "named_parameters": {"own": 1}}
     cluster = {
         "spark_env_vars": {"A": "a"},
-        "spark_conf": {"spark.b": "b"},
+        "spark_conf": {"spark.app.name": "b"},
         "node_type_id": "${var.x}",
     }
     call = {"job_id": "${resources.jobs.inner.id}", "job_parameters": {"p": "{{task.name}}"}}
@@ -216,6 +217,7 @@ def test_a_killed_job_leaves_no_process(project, how, state):
         assert states(project) == {"a": "running"}
         assert "max_concurrent_runs" in project.fails("job", "run", "j")
         process.send_signal(how)
+        process.communicate()
     until(lambda: not any(map(is_alive, pids.read_text().split())))
     assert states(project) == {"a": state}
     project.write("go", "")

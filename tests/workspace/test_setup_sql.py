@@ -104,7 +104,7 @@ def test_information_schema_follows_the_catalog(project):
         ("a", "MANAGED", "anchors"),
         ("v", "VIEW", None),
     ]
-    assert [row[3:] for row in project.sql("FROM other.s.v WHERE table_name = 'a'")] == [
+    assert [row[3:] for row in project.sql("SELECT * FROM other.s.v WHERE table_name = 'a'")] == [
         ("kg", 0, "NO", "bigint", "LONG", "weight"),
         ("tag", 1, "YES", "varchar(3)", "STRING", None),
     ]
