@@ -6,6 +6,9 @@ Importing it makes `import dlt` work, and gives PySpark the names and arguments 
 import sys
 from typing import TYPE_CHECKING
 
+from headrace import _file_functions  # noqa: F401
+
+# isort: split
 import pyspark.pipelines
 
 from headrace import _databricks, _parsers, pipelines

@@ -67,6 +67,13 @@ def install() -> None:
     _take_bound_methods_for_scalars()
 
 
+def add_runtime(names: dict[str, Any]) -> None:
+    """The SDK's own module would look for a workspace. Its package is slow to import, so that waits."""
+    if not importlib.util.find_spec("databricks.sdk"):
+        _package("databricks.sdk")
+    _add_module("databricks.sdk.runtime", **names)
+
+
 def define_names(session: "SparkSession") -> Any:
     """Defines what Databricks does before any code runs. Returns `dbutils`."""
     from headrace.dbutils import DBUtils
@@ -83,10 +90,7 @@ def define_names(session: "SparkSession") -> Any:
         "udf": functions.udf,
     }
     vars(builtins).update(names)
-    # The SDK's own would look for a workspace. Its package is slow to import, so that waits.
-    if not importlib.util.find_spec("databricks.sdk"):
-        _package("databricks.sdk")
-    _add_module("databricks.sdk.runtime", **names)
+    add_runtime(names)
     _add_module("databricks.connect", DatabricksSession=pyspark.sql.SparkSession)
     _add_module("pyspark.dbutils", DBUtils=lambda spark=None: dbutils)
     return dbutils

@@ -6,7 +6,16 @@ import sys
 
 import pyarrow as pa
 
-from headrace import _channel, _data_sources, _foreach, _mounts, _pickles, _stateful, _tracebacks
+from headrace import (
+    _channel,
+    _data_sources,
+    _databricks,
+    _foreach,
+    _mounts,
+    _pickles,
+    _stateful,
+    _tracebacks,
+)
 from headrace._functions import Function
 from headrace._table_functions import TableFunction
 
@@ -48,6 +57,8 @@ def run(channel: _channel.Channel, message: list[bytes]) -> bytes:
 def main() -> None:
     channel = _channel.current()
     _mounts.install(_mounts.Mounts(**json.loads(sys.argv.pop())))
+    # A function's module may import these, though a worker has no session.
+    _databricks.add_runtime(dict.fromkeys(("spark", "dbutils", "display", "displayHTML")))
     sys.stdout = sys.stderr  # Standard output is for results.
     while message := channel.receive():
         try:

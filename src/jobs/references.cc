@@ -104,8 +104,8 @@ Found OfEarlierTask(const References& in, const Steps& steps) {
   const TaskRun& run = in.run.tasks.at(steps[1]);
   if (steps.size() == 4 && steps[2] == "values") {
     const auto found = run.values.find(steps[3]);
-    if (found != run.values.end()) return TextOf(Json::parse(found->second));
-    return in.is_check ? Found("") : Found();
+    if (found == run.values.end()) return in.is_check ? Found("") : Found();
+    return found->second.starts_with('"') ? TextOf(Json::parse(found->second)) : found->second;
   }
   if (steps.size() > 3) return std::nullopt;
   if (steps[2] == "result_state") return ResultState(run.state);

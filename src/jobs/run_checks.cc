@@ -96,12 +96,17 @@ std::vector<std::string> ItemsOf(const std::string& inputs, const Place& place) 
                  kBytesMax >> 10, kDepthMax, Excerpt(inputs))
         .At(place);
   };
-  const auto limit_depth = [&](int depth, Json::parse_event_t, Json&) {
+  const auto check = [&](int depth, Json::parse_event_t, Json& value) {
+    if (value.is_number_float() && std::abs(value.get<double>()) >= 0x1p63) {
+      throw Error("INVALID_PARAMETER_VALUE", "a loop would round the number {}", value.dump())
+          .At(place)
+          .Hint("give it as a string");
+    }
     if (depth > kDepthMax) throw invalid();
     return true;
   };
   if (inputs.size() > kBytesMax) throw invalid();
-  const Json array = Json::parse(inputs, limit_depth, /*allow_exceptions=*/false);
+  const Json array = Json::parse(inputs, check, /*allow_exceptions=*/false);
   if (!array.is_array()) throw invalid();
   std::vector<std::string> items;
   for (const Json& item : array) items.push_back(item.dump());

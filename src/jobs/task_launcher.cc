@@ -18,6 +18,21 @@ constexpr size_t kOutputBytesMax = 1 << 20;
 /// Tasks mostly wait, so a small machine runs more of them than it has cores.
 constexpr size_t kProcessesLeast = 8;
 
+/// As it is, as JSON has it, and as Python's `repr` does.
+std::vector<std::string> Spellings(const std::string& text) {
+  std::set<std::string> all = {text};
+  for (const bool is_ascii : {false, true}) {
+    const std::string json = Json(text).dump(-1, ' ', is_ascii, Json::error_handler_t::replace);
+    all.insert(json.substr(1, json.size() - 2));
+  }
+  for (const std::string_view escaped : {"\\", "\\'"}) {
+    std::string repr;
+    for (const char c : text) repr.append(escaped.find(c) != escaped.npos, '\\') += c;
+    all.insert(repr);
+  }
+  return {all.begin(), all.end()};
+}
+
 /// A secret that cannot be read here cannot be read by a task either.
 std::vector<std::string> LinesOfSecrets(const catalog::Secrets& secrets) {
   std::vector<std::string> lines;
@@ -25,7 +40,7 @@ std::vector<std::string> LinesOfSecrets(const catalog::Secrets& secrets) {
     for (const std::string& key : secrets.Keys(scope)) {
       try {
         for (const std::string& line : SplitText(secrets.Get(scope, key), '\n'))
-          lines.emplace_back(Trim(line));
+          std::ranges::move(Spellings(std::string(Trim(line))), std::back_inserter(lines));
       } catch (const Error& error) {
         if (error.Is(storage::kStorageError)) throw;
       }
@@ -148,7 +163,7 @@ TaskLauncher::Outcome TaskLauncher::Run(const Task& task, const References& refe
   outcome.failure = RunProcess(CommandOf(task, references, folder.path), take, stop);
   outcome.values = ReadSetValues(folder.path);
   for (const auto& [key, value] : outcome.values) {
-    if (WithoutSecrets(value) == value) continue;
+    if (WithoutSecrets(key) == key && WithoutSecrets(value) == value) continue;
     outcome.failure =
         fmt::format("the task value `{}` holds a secret, and would be stored", WithoutSecrets(key));
     outcome.values.clear();

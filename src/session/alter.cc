@@ -14,6 +14,7 @@
 #include "types/sized_strings.h"
 #include "warehouse/alterations.h"
 #include "warehouse/evolution.h"
+#include "warehouse/generation.h"
 #include "warehouse/policies.h"
 #include "warehouse/row_checks.h"
 #include "warehouse/stream_listing.h"
@@ -149,6 +150,8 @@ class Editor {
   }
 
   void operator()(const Alter::SetComment& set) {
+    if (transaction_.base->VersionOf(warehouse::kGenerationApp))
+      throw Unsupported("COMMENT ON a pipeline's table").Hint("give the comment in its definition");
     transaction_.operation = "SET TBLPROPERTIES";
     definition_.description = set.text;
   }

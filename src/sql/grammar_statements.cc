@@ -58,6 +58,15 @@ Use ReadUse(Cursor& in) {
       in.Peek(1).kind != TokenKind::kEnd && !in.Peek(1).Is(".") && in.Take().Is("CATALOG")) {
     use.kind = NamespaceKind::kCatalog;
   }
+  if (in.Accept(":")) {
+    const auto value =
+        in.parameters().Get(in.Peek().kind == TokenKind::kQuotedName ? UnquoteName(in.Peek().text)
+                                                                     : std::string(in.Peek().text));
+    if (!value) throw in.Unexpected("a parameter that has a value");
+    in.Take();
+    use.name = {*value};
+    return use;
+  }
   use.name = in.Peek().kind == TokenKind::kString ? Name{ReadString(in)} : ReadObjectName(in);
   return use;
 }

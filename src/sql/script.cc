@@ -17,6 +17,15 @@ std::string_view KeyAt(std::string_view text) {
   return end != std::string_view::npos && rest[end] == '}' ? rest.substr(0, end) : "";
 }
 
+/// What stands within the `{{name}}` that `text` starts with, or empty. A job's SQL file may write
+/// a parameter so.
+std::string_view BracedAt(std::string_view text) {
+  if (!text.starts_with("{{")) return {};
+  const std::string_view rest = text.substr(2, kKeyBytesMax);
+  const size_t end = rest.find("}}");
+  return end == std::string_view::npos ? "" : rest.substr(0, end);
+}
+
 /// So that a string over several lines is the same whichever system saved the file.
 std::string WithPlainLineEnds(std::string text) {
   size_t kept = 0;
@@ -57,6 +66,9 @@ SourceText Script::TakeStatement(const Options& values) {
     }
     if (lexeme.kind == TokenKind::kComment) {
       out.Append(TakeUntil(end));
+    } else if (const auto braced = BracedAt(std::string_view(text_).substr(offset_));
+               !braced.empty() && parameters_.Has(Trim(braced))) {
+      out.AppendReplacement(":" + QuoteName(Trim(braced)), TakeUntil(offset_ + braced.size() + 4));
     } else {
       TakeReplacing(end, values, out);
     }

@@ -250,11 +250,27 @@ def test_independent_tasks_run_together(project):
     assert states(project) == {"a": "succeeded", "b": "succeeded"}
 
 
-def test_a_secret_is_neither_printed_nor_stored(project):
-    with project.write("../secret", "hunter2-key").open() as secret:
+def test_a_sql_file_takes_parameters_in_braces(project):
+    project.sql("CREATE SCHEMA shop.sales")
+    text = """USE CATALOG {{catalog}}; USE IDENTIFIER({{ schema }});
+        CREATE TABLE t AS SELECT {{name}} AS given, '{{name}}' AS plain"""
+    given = {"catalog": "shop", "schema": "sales", "name": "O'Hara"}
+    define(project, sql(project, "a", text, parameters=given))
+    project.call("job", "run", "j")
+    assert project.sql("FROM shop.sales.t") == [("O'Hara", "{{name}}")]
+
+
+@pytest.mark.parametrize("pair", ["'v', {'a': s}", "s, 1"])
+def test_a_secret_is_neither_printed_nor_stored(project, pair):
+    with project.write("../secret", "hunter2-ä\"'\\key").open() as secret:
         project.call("secret", "put", "s", "k", stdin=secret)
-    code = "s = dbutils.secrets.get('s', 'k')\nprint('is', s)\ndbutils.jobs.taskValues.set('v', s)"
+    code = f"""
+        s = dbutils.secrets.get('s', 'k')
+        print(s, [s], __import__('json').dumps(s))
+        dbutils.jobs.taskValues.set({pair})
+        """
     define(project, notebook(project, "a", code))
     out, err = project.call("job", "run", "j", status=1)
-    assert (out, "holds a secret" in err) == ("a | is [REDACTED]\n", True)
+    assert out == "a | [REDACTED] ['[REDACTED]'] \"[REDACTED]\"\n"
+    assert "holds a secret" in err
     assert project.places_of("hunter2") == []

@@ -155,6 +155,8 @@ def test_a_dry_run_refuses_a_write_through_a_mounted_path(project):
     assert "WRITE_IN_DRY_RUN" in project.fails("dry-run", "--mount", "/mnt/raw=raw")
     project.write("p.py", "open('/mnt/raw/n.txt', 'w')\n")
     assert "p.py:1:1: WRITE_IN_DRY_RUN" in project.fails("dry-run", "--mount", "/mnt/raw=raw")
+    project.write("p.py", "import os\nos.chdir('/mnt/raw')\nos.remove('n.txt')\n")
+    assert "WRITE_IN_DRY_RUN" in project.fails("dry-run", "--mount", "/mnt/raw=raw")
     assert kept.read_text() == "5"
 
 
@@ -224,3 +226,34 @@ def test_the_feature_client_takes_or_names_each_argument(project):
     out, err = project.call("python", "s.py", status=1)
     assert out == "{'stream_source': {'full_name': 'a.b.c'}}\n"
     assert "does not support `start_time` of a RollingWindow" in err
+
+
+def test_libraries_and_imports_see_a_mount(project):
+    project.write("real/kept", "")
+    project.write("to/kit.py", "from databricks.sdk.runtime import spark\ndef one(_): return 1")
+    script = f"""
+        import numpy, sys, tarfile, tempfile
+        real = "{project.folder}/real"
+        numpy.savetxt(real + "/n.txt", [1], "%d")
+        tarfile.open(real + "/t.tar", "w").close()
+        tempfile.NamedTemporaryFile(dir=real).close()
+        sys.path.append("/Workspace/lib")
+        import kit
+        print(kit.one(0), open(real + "/n.txt").read())
+        """
+    project.write("s.py", script)
+    mounts = f"--mount={project.folder}/real=to", "--mount=/Workspace/lib=to"
+    assert lines(project, *mounts, "s.py")[0] == "1 1"
+    assert [path.name for path in (project.folder / "real").iterdir()] == ["kept"]
+    project.write(
+        "to/s.py", "import kit\nprint(spark.range(1).select(udf(kit.one)('id')).first()[0])"
+    )
+    assert lines(project, "to/s.py") == ["1"]
+
+
+def test_what_only_looks_like_magic_stays_python(project):
+    code = (
+        "# old:\n# MAGIC %sql SELECT absent\n%pip install pandas\nprint(repr('''a\n%pip x\nb'''))"
+    )
+    project.write("n.py", exported(code))
+    assert project.call("python", "n.py") == ("'a\\n%pip x\\nb'\n", "")

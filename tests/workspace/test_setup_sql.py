@@ -70,6 +70,13 @@ def test_text_is_stored_as_a_date_or_refused(project):
     assert project.sql("SELECT day(d), minute(at) FROM t") == [(29, 30)]
 
 
+def test_a_comment_that_the_next_update_would_undo_is_refused(project):
+    project.sql(CATCHES)
+    project.define("CREATE STREAMING TABLE s AS FROM STREAM(t)")
+    project.run()
+    assert "in its definition" in project.fails("sql", "COMMENT ON TABLE s IS 'mine'")
+
+
 def test_volumes(project):
     project.sql(
         "CREATE SCHEMA s; CREATE VOLUME s.inbox COMMENT 'files'; CREATE VOLUME IF NOT EXISTS s.inbox"

@@ -1,5 +1,6 @@
 """Cuts a Python file, an exported notebook or a Jupyter notebook into cells."""
 
+import ast
 import json
 import linecache
 import re
@@ -99,8 +100,16 @@ def _exported_cells(file: Cell) -> Iterator[Cell]:
         line += text.count("\n")
         yield from _by_magic(cell)
         commented = magic.sub(r"\1", text)
-        if CELL_MAGIC.match(commented):
+        if cell.text.lstrip().startswith(f"{comment} MAGIC") and CELL_MAGIC.match(commented):
             yield from _by_magic(replace(cell, text=commented, is_commented_out=True))
+
+
+def _is_whole(code: str) -> bool:
+    try:
+        ast.parse(code)
+    except SyntaxError:
+        return False
+    return True
 
 
 def _by_magic(cell: Cell) -> Iterator[Cell]:
@@ -113,10 +122,14 @@ def _by_magic(cell: Cell) -> Iterator[Cell]:
             kind = "sh" if magic[1] == "!" else magic[2]
             cell = cell.part(kind, cell.text[magic.end() :].lstrip(" "), magic.end())
     if cell.kind == "python":
+        code, start = "", 0
         for line in LINE_MAGIC.finditer(cell.text):
+            if not _is_whole(code + cell.text[start : line.start()]):
+                continue  # The line is within a string or an expression.
+            code += cell.text[start : line.start()] + "\n" * line[0].count("\n")
+            start = line.end()
             if line[1] == "pip":
                 yield cell.part("pip", line[2].replace("\\\n", " "), line.start())
-        code = LINE_MAGIC.sub(lambda line: "\n" * line[0].count("\n"), cell.text)
-        cell = replace(cell, text=code)
+        cell = replace(cell, text=code + cell.text[start:])
     if cell.kind not in TEXT_MAGICS and cell.text.strip():
         yield cell
