@@ -218,9 +218,10 @@ def test_a_dynamic_overwrite_replaces_only_the_partitions_that_it_writes(project
         (f"{dynamic} INSERT OVERWRITE t PARTITION (p = 'b') VALUES (6)", [4, 5, 6]),
         (f"{dynamic} INSERT OVERWRITE t SELECT * FROM t WHERE false", [4, 5, 6]),
         ("INSERT OVERWRITE t VALUES (7, 'a')", [7]),
+        ("INSERT OVERWRITE t PARTITION (p = 'b') VALUES (8)", [7, 8]),
+        ("INSERT OVERWRITE t PARTITION (p = 'b') SELECT v FROM t WHERE false", [7]),
     ]:
         assert project.column(f"{statement}; SELECT v FROM t ORDER BY v") == rows, statement
-    assert "dynamic" in project.fails("sql", "INSERT OVERWRITE t PARTITION (p = 'b') VALUES (8)")
 
 
 def test_a_parquet_table_has_its_partition_columns_last(project):
