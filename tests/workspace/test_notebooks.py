@@ -31,6 +31,13 @@ def test_cells_of_each_kind_run_in_order(project, form):
     assert (out.splitlines()[-1], err) == ("2 ['Le Havre', 'a;b'] hello", "")
 
 
+@pytest.mark.parametrize("blank", ["\xa0", "\t", "  "])
+def test_a_magic_line_with_other_blanks_is_not_lost(project, blank):
+    text = exported("%sql\nSELECT id FROM range(3)\nWHERE id = 1", "print(_sqldf.count())")
+    project.write("n.py", text.replace("# MAGIC WHERE", f"#{blank}MAGIC{blank}WHERE"))
+    assert lines(project, "n.py")[-1] == "1"
+
+
 def test_widgets_reach_sql_as_text(project):
     cells = [
         "CREATE WIDGET TEXT name DEFAULT 'nobody'; CREATE WIDGET TEXT n DEFAULT \"7\"",

@@ -14,7 +14,8 @@ from headrace.pipelines import UnsupportedError
 
 DATABRICKS = "application/vnd.databricks.v1+notebook"
 COMMENTS = {"python": "#", "sql": "--"}
-CELL_MAGIC = re.compile(r"\s*(%%?|!)([\w-]*) ?")
+BLANK = r"[^\S\n]"  # Also the no-break space of text from a web page.
+CELL_MAGIC = re.compile(rf"\s*(%%?|!)([\w-]*){BLANK}?")
 # These take one line, and Python may follow.
 LINE_MAGIC = re.compile(
     r"^[%!](pip|load_ext|reload_ext|autoreload|matplotlib|restart_python)\b((?:.*\\\n)*.*)",
@@ -93,14 +94,15 @@ def _jupyter_cells(path: Path, name: str) -> Iterator[Cell]:
 def _exported_cells(file: Cell) -> Iterator[Cell]:
     comment = COMMENTS[file.kind]
     frame = re.compile(rf"^{comment} (Databricks notebook source|DBTITLE \d|COMMAND -).*", re.M)
-    magic = re.compile(rf"^{comment} MAGIC ?(.*)|^.+", re.M)
+    prefix = rf"{comment}{BLANK}*MAGIC\b{BLANK}?"
+    magic = re.compile(rf"^{prefix}(.*)|^.+", re.M)
     line = 1
     for text in re.split(rf"^(?={comment} COMMAND -+\s*$)", file.text, flags=re.M):
         cell = replace(file, text=frame.sub("", text), line=line)
         line += text.count("\n")
         yield from _by_magic(cell)
         commented = magic.sub(r"\1", text)
-        if cell.text.lstrip().startswith(f"{comment} MAGIC") and CELL_MAGIC.match(commented):
+        if re.match(prefix, cell.text.lstrip()) and CELL_MAGIC.match(commented):
             yield from _by_magic(replace(cell, text=commented, is_commented_out=True))
 
 
