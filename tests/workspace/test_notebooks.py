@@ -209,11 +209,13 @@ def test_a_fault_in_an_expectation_names_its_file(project):
     assert "p.py:1, expectation 'deep':1:1: UNRESOLVED_COLUMN" in project.fails("dry-run")
 
 
-def test_a_pipeline_warns_of_the_magic_cells_that_it_passes_over(project):
+@pytest.mark.parametrize("blank", [" ", "\xa0", "\t"])
+def test_a_pipeline_warns_of_the_magic_cells_that_it_passes_over(project, blank):
     table = "import dlt\ndlt.table(name='t')(lambda: spark.range(1))"
     project.write("a.py", exported("%md\n# Notes", "%sql\nDROP TABLE t", table))
     view = "CREATE MATERIALIZED VIEW v AS FROM t"
-    project.write("b.sql", exported("%python\n1 / 0", view, comment="--"))
+    text = exported("%python\n1 / 0", view, comment="--")
+    project.write("b.sql", text.replace(" MAGIC ", f"{blank}MAGIC{blank}"))
     said = project.run()
     assert "a.py:7: a pipeline passes over this %sql cell" in said
     assert "b.sql:2: a pipeline passes over this %python cell" in said

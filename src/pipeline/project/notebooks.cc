@@ -1,5 +1,6 @@
 #include "pipeline/project/notebooks.h"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "base/error.h"
@@ -23,8 +24,17 @@ void AddMagicCell(SqlNotebook& notebook, std::string place, std::string command)
     notebook.magic_cells.push_back({std::move(place), std::move(command)});
 }
 
+/// The code of a `-- MAGIC` line, or empty.
+std::string_view MagicCodeOf(std::string_view line) {
+  constexpr std::string_view kBlankBytes = " \t\u00A0";
+  for (const std::string_view mark : {"--", "MAGIC"}) {
+    if (!line.starts_with(mark)) return "";
+    line.remove_prefix(std::min(line.find_first_not_of(kBlankBytes, mark.size()), line.size()));
+  }
+  return Trim(line);
+}
+
 SqlNotebook ReadExported(const std::string& path) {
-  constexpr std::string_view kMagic = "-- MAGIC ";
   SqlNotebook notebook{{{ReadProjectFile(path), path}}};
   const std::vector<std::string> lines = SplitText(notebook.parts[0].text, '\n');
   if (lines.empty() || !Trim(lines[0]).ends_with("-- Databricks notebook source")) return notebook;
@@ -32,8 +42,8 @@ SqlNotebook ReadExported(const std::string& path) {
   for (int number = 0; const std::string& line : lines) {
     ++number;
     if (line.starts_with("-- COMMAND -")) is_known = false;
-    if (is_known || !line.starts_with(kMagic)) continue;
-    const std::string_view code = Trim(std::string_view(line).substr(kMagic.size()));
+    if (is_known) continue;
+    const std::string_view code = MagicCodeOf(line);
     is_known = !code.empty();
     AddMagicCell(notebook, fmt::format("{}:{}", path, number), CommandOf(code));
   }
