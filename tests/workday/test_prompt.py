@@ -89,5 +89,14 @@ def test_control_c_drops_what_was_typed(project, history):
         assert "x\r\n1" in screen.type("SELECT 1 AS x;\n")
 
 
+def test_control_c_is_not_lost_while_the_editor_is_busy(project, history):
+    with prompt(project) as screen:
+        for _ in range(10):
+            os.write(screen.descriptor, b"go " * 300)
+            screen.wait_for("go ")
+            screen.type("\x03")
+        assert "x\r\n1" in screen.type("SELECT 1 AS x;\n")
+
+
 def test_other_commands_do_not_load_the_editor():
     assert "libedit" not in subprocess.check_output(["ldd", HEADRACE], text=True)

@@ -88,9 +88,14 @@ char* LineEditor::NextMatch(const char*, int number) {
 
 std::optional<std::string> LineEditor::ReadStatement() {
   struct sigaction action{};
-  action.sa_handler = [](int) { interrupted = 1; };
-  ::sigaction(SIGINT, &action, nullptr);
+  // A signal that comes between two reads ends neither, so an alarm follows it.
+  action.sa_handler = [](int signal) {
+    interrupted = 1;
+    if (signal == SIGINT) ::alarm(1);
+  };
+  for (const int signal : {SIGINT, SIGALRM}) ::sigaction(signal, &action, nullptr);
   for (text_.clear(); !Trim(text_).ends_with(';');) {
+    ::alarm(0);
     interrupted = 0;
     const std::unique_ptr<char, void (*)(void*)> line(
         LIBEDIT(readline)(text_.empty() ? "headrace> " : "        > "), std::free);
