@@ -3,8 +3,12 @@
 Importing it makes `import dlt` work, and gives PySpark the names and arguments that Databricks adds.
 """
 
+import os
 import sys
 from typing import TYPE_CHECKING
+
+# Read when gRPC loads. Else its notes, such as that the server has ended, reach the user's output.
+os.environ.setdefault("GRPC_VERBOSITY", "ERROR")
 
 from headrace import _file_functions  # noqa: F401
 

@@ -68,6 +68,27 @@ def test_a_notebook_that_cannot_run_does_not_start(project, cell, said):
     assert (out, said in err) == ("", True), err
 
 
+def test_the_end_of_a_server_is_not_reported(project):
+    """A channel closes in the background, so it may still get HTTP/2's GOAWAY."""
+    project.write(
+        "n.py",
+        """
+        import grpc, socket
+        settings = bytes.fromhex("000000 04 00 00000000")
+        goaway = bytes.fromhex("000008 07 00 00000000 00000000 00000002")
+        with socket.create_server("s", family=socket.AF_UNIX) as server:
+            channel = grpc.insecure_channel("unix:s")
+            call = channel.unary_unary("/a/b").future(b"", timeout=2)
+            peer = server.accept()[0]
+        peer.recv(4096)
+        peer.sendall(settings + goaway)
+        peer.shutdown(socket.SHUT_WR)
+        print(call.exception() is not None)
+        """,
+    )
+    assert project.call("python", "n.py") == ("True\n", "")
+
+
 def test_a_failed_statement_names_its_line(project):
     project.write("n.py", exported("%sql\nSELECT 1;\n\nSELECT absent", "print('went on')"))
     out, err = project.call("python", "n.py", status=1)
